@@ -1,0 +1,81 @@
+// Package layout names the paths, ports and variables that the generated files,
+// the in-container binary and the host agree on.
+package layout
+
+// Paths inside the containers.
+const (
+	// SharedDir is read-only in pi and executor.
+	SharedDir = "/pi-shared"
+	Binary    = SharedDir + "/pisetup-executor"
+	TokenFile = SharedDir + "/token"
+	// LaunchFile holds a Launch. It exists only under `pisetup run`.
+	LaunchFile = SharedDir + "/launch.json"
+
+	// FilesDir is the generated .pisetup folder, read-only in pi and proxy.
+	FilesDir = "/pisetup"
+	// BroughtDir holds the user's own Pi skills and extensions, read-only.
+	BroughtDir = "/pi-user"
+	// ProjectDir is where the whole project is when the app mounts only parts of it.
+	ProjectDir = "/workspace"
+
+	AgentHome    = "/home/pi"
+	AgentDir     = AgentHome + "/.pi/agent"
+	ExecutorHome = "/pi-home"
+
+	// ImageBinary is where Dockerfile.executor leaves the binary.
+	ImageBinary = "/pisetup-executor"
+)
+
+// Ports.
+const (
+	DefaultExecutorPort = 8080
+	ProxyPort           = 3128
+	// ModelPort is the link's inner end, on the agent's loopback.
+	ModelPort = 7411
+)
+
+// Variables that the override sets.
+const (
+	// EnvURL is the executor's address, in pi.
+	EnvURL = "PISETUP_EXECUTOR_URL"
+	// EnvShims lists the tools that pi forwards, separated by spaces.
+	EnvShims = "PISETUP_SHIMS"
+	// EnvPort is the port that the executor listens on.
+	EnvPort = "PISETUP_PORT"
+	// EnvEntrypoint is the app's entrypoint as a JSON array. The executor takes
+	// its commands' environment from it.
+	EnvEntrypoint = "PISETUP_ENTRYPOINT"
+	// EnvFolders is a JSON object that maps a folder under ProjectDir to where
+	// the app mounts it. A command called from the first runs in the second.
+	EnvFolders = "PISETUP_FOLDERS"
+	// EnvPath holds folders to put before the image's PATH, separated by colons.
+	EnvPath = "PISETUP_PATH"
+)
+
+// Launch is what changes from run to run. It lives in a file so that stopped
+// containers can be started again unchanged.
+type Launch struct {
+	Agent    AgentLaunch    `json:"agent"`
+	Executor ExecutorLaunch `json:"executor"`
+}
+
+// AgentLaunch tells process 1 of the pi container what to start.
+type AgentLaunch struct {
+	// Idle keeps the container up without starting Pi, for probes.
+	Idle bool `json:"idle,omitempty"`
+	// Args follow the container's own command.
+	Args []string          `json:"args,omitempty"`
+	Env  map[string]string `json:"env,omitempty"`
+	// Files are written into AgentDir before Pi starts, by name.
+	Files map[string]string `json:"files,omitempty"`
+}
+
+// ExecutorLaunch tells the executor how to run commands.
+type ExecutorLaunch struct {
+	// Held makes commands from the network wait until the host releases them,
+	// once the twins are healthy and the setup command is done.
+	Held bool `json:"held,omitempty"`
+	// TimeoutSeconds ends a command that runs longer; 0 means never.
+	TimeoutSeconds int               `json:"timeoutSeconds,omitempty"`
+	Env            map[string]string `json:"env,omitempty"`
+}

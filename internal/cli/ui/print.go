@@ -1,0 +1,88 @@
+package ui
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"pisetup/internal/termtext"
+)
+
+// Style is a way to set text off.
+type Style string
+
+// The styles, as SGR parameters.
+const (
+	Bold   Style = "1"
+	Faint  Style = "2"
+	Red    Style = "31"
+	Green  Style = "32"
+	Yellow Style = "33"
+	Cyan   Style = "36"
+)
+
+// Colourful reports whether w takes colours.
+func Colourful(w io.Writer) bool {
+	return IsTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}
+
+// Paint returns text made safe for a terminal and, if w takes colours, styled.
+func Paint(w io.Writer, style Style, text string) string {
+	text = termtext.Block(text)
+	if !Colourful(w) {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
+
+// Printf writes a line of results, made safe for a terminal.
+func (a *App) Printf(format string, args ...any) {
+	fmt.Fprintln(a.Out, termtext.Block(fmt.Sprintf(format, args...)))
+}
+
+// Notef tells the user something beside the results, unless --quiet is given.
+func (a *App) Notef(format string, args ...any) {
+	if !a.Quiet {
+		fmt.Fprintln(a.Err, termtext.Block(fmt.Sprintf(format, args...)))
+	}
+}
+
+// Warnf tells the user something that --quiet must not hide.
+func (a *App) Warnf(format string, args ...any) {
+	fmt.Fprintln(a.Err, Paint(a.Err, Yellow, "warning:"), termtext.Block(fmt.Sprintf(format, args...)))
+}
+
+// PrintJSON writes value as the result.
+func (a *App) PrintJSON(value any) error {
+	encoder := json.NewEncoder(a.Out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// PrintDiff writes a unified diff to w, made safe for a terminal.
+func PrintDiff(w io.Writer, diff string) {
+	styles := map[byte]Style{'+': Green, '-': Red, '@': Cyan}
+	if !Colourful(w) {
+		styles = nil
+	}
+	for line := range strings.Lines(diff) {
+		style, styled := styles[line[0]]
+		line = strings.TrimSuffix(line, "\n")
+		if styled {
+			fmt.Fprintln(w, Paint(w, style, line))
+		} else {
+			fmt.Fprintln(w, termtext.Block(line))
+		}
+	}
+}
+
+// Count returns "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,84 @@
+package ui
+
+import (
+	"errors"
+	"os"
+
+	"charm.land/huh/v2"
+
+	"pisetup/internal/hint"
+	"pisetup/internal/termtext"
+)
+
+// ErrCancelled means that the user pressed Ctrl-C at a prompt.
+var ErrCancelled = errors.New("cancelled")
+
+// Prompter asks single questions. Each names the flag that answers it, for the
+// error that it returns without a terminal.
+type Prompter interface {
+	Confirm(question, flag string) (bool, error)
+	Choose(question, flag string, options []string) (int, error)
+	ChooseMany(question, flag string, options []string) ([]int, error)
+	Secret(question, flag string) (string, error)
+}
+
+// Terminal is the Prompter that asks a person.
+type Terminal struct{ App *App }
+
+// Confirm asks for a yes; Enter alone is a no.
+func (t Terminal) Confirm(question, flag string) (yes bool, err error) {
+	err = t.ask(question, flag, huh.NewConfirm().Title(termtext.Block(question)).Value(&yes))
+	return yes, err
+}
+
+// Choose returns the index of one option.
+func (t Terminal) Choose(question, flag string, options []string) (chosen int, err error) {
+	field := huh.NewSelect[int]().Title(termtext.Block(question)).Options(numbered(options)...).Value(&chosen)
+	err = t.ask(question, flag, field)
+	return chosen, err
+}
+
+// ChooseMany returns the indexes of any number of options.
+func (t Terminal) ChooseMany(question, flag string, options []string) (chosen []int, err error) {
+	field := huh.NewMultiSelect[int]().Title(termtext.Block(question)).Options(numbered(options)...).Value(&chosen)
+	err = t.ask(question, flag, field)
+	return chosen, err
+}
+
+// Secret reads a line without showing it.
+func (t Terminal) Secret(question, flag string) (secret string, err error) {
+	field := huh.NewInput().Title(termtext.Block(question)).EchoMode(huh.EchoModePassword).Value(&secret)
+	err = t.ask(question, flag, field)
+	return secret, err
+}
+
+func (t Terminal) ask(question, flag string, field huh.Field) error {
+	if !t.App.Interactive() {
+		return hint.Errorf("use "+flag, "no terminal to ask: %s", question)
+	}
+	return t.App.RunForm(huh.NewForm(huh.NewGroup(field)))
+}
+
+// RunForm runs a form on the terminal, honouring ACCESSIBLE and NO_COLOR.
+func (a *App) RunForm(form *huh.Form) error {
+	form = form.WithInput(a.In).WithOutput(a.Err)
+	if os.Getenv("ACCESSIBLE") != "" {
+		form = form.WithAccessible(true)
+	}
+	if !Colourful(a.Err) {
+		form = form.WithTheme(huh.ThemeFunc(huh.ThemeBase))
+	}
+	err := form.Run()
+	if errors.Is(err, huh.ErrUserAborted) {
+		return ErrCancelled
+	}
+	return err
+}
+
+func numbered(labels []string) []huh.Option[int] {
+	options := make([]huh.Option[int], len(labels))
+	for i, label := range labels {
+		options[i] = huh.NewOption(termtext.Line(label), i)
+	}
+	return options
+}

@@ -1,0 +1,36 @@
+// Package hint attaches the user's next step to an error.
+package hint
+
+import (
+	"errors"
+	"fmt"
+)
+
+type hinted struct {
+	error
+	next string
+}
+
+func (h hinted) Unwrap() error { return h.error }
+
+// Wrap returns err with a next step, or nil if err is nil.
+func Wrap(err error, format string, args ...any) error {
+	if err == nil {
+		return nil
+	}
+	return hinted{err, fmt.Sprintf(format, args...)}
+}
+
+// Errorf is fmt.Errorf with a next step.
+func Errorf(next, format string, args ...any) error {
+	return hinted{fmt.Errorf(format, args...), next}
+}
+
+// Of returns the outermost next step in err, or "".
+func Of(err error) string {
+	var h hinted
+	if errors.As(err, &h) {
+		return h.next
+	}
+	return ""
+}
