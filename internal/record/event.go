@@ -1,0 +1,133 @@
+// Package record keeps what happened in a run, on the host, where the agent cannot alter it.
+//
+// A run is a folder with one file of JSON lines that is only ever appended to.
+// The first line names the format's version.
+package record
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"net"
+	"strconv"
+	"time"
+)
+
+// Version is the format of the events file.
+const Version = 1
+
+const eventsFile = "events.jsonl"
+
+// NewID names a run. IDs sort by time, and are valid in a branch name.
+func NewID() string {
+	var tail [2]byte
+	rand.Read(tail[:])
+	return time.Now().UTC().Format("20060102-150405-") + hex.EncodeToString(tail[:])
+}
+
+// Meta is what is known when a run starts.
+type Meta struct {
+	ID        string    `json:"id"`
+	Workspace string    `json:"workspace,omitempty"`
+	Args      []string  `json:"args,omitempty"`
+	Engine    string    `json:"engine,omitempty"`
+	PiVersion string    `json:"piVersion,omitempty"`
+	Started   time.Time `json:"started"`
+	// Interactive is set when Pi had a terminal.
+	Interactive bool `json:"interactive,omitempty"`
+	Offline     bool `json:"offline,omitempty"`
+	// ReplayOf is the run that this one plays again.
+	ReplayOf string `json:"replayOf,omitempty"`
+}
+
+// Event is one thing that happened. Exactly one field besides Time is set.
+type Event struct {
+	Time     time.Time    `json:"time"`
+	Exchange *Exchange    `json:"exchange,omitempty"`
+	Command  *Command     `json:"command,omitempty"`
+	Host     *Attempt     `json:"host,omitempty"`
+	Files    []FileChange `json:"files,omitempty"`
+	Brake    string       `json:"brake,omitempty"`
+}
+
+// Exchange is one request to the model and its reply.
+type Exchange struct {
+	Provider string `json:"provider"`
+	API      string `json:"api,omitempty"`
+	Model    string `json:"model,omitempty"`
+	Method   string `json:"method"`
+	Path     string `json:"path"`
+	// Request is the body, not compressed. An opened run leaves it out: see Run.Requests.
+	Request     []byte `json:"-"`
+	Status      int    `json:"status"`
+	ContentType string `json:"contentType,omitempty"`
+	// Reply is the body, not compressed: server-sent events or JSON.
+	Reply    []byte        `json:"-"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"durationNs"`
+	// Tokens counts input and output together.
+	Tokens int64 `json:"tokens"`
+	// Prompt is the user's text that is new in this request.
+	Prompt string `json:"prompt,omitempty"`
+	// Text is what the model said in its reply.
+	Text      string     `json:"text,omitempty"`
+	ToolCalls []ToolCall `json:"toolCalls,omitempty"`
+	// ToolResults are those that are new in this request.
+	ToolResults []ToolResult `json:"toolResults,omitempty"`
+	// Error says why the reply is missing or cut short.
+	Error string `json:"error,omitempty"`
+}
+
+// ToolCall is the model asking for one of Pi's tools.
+type ToolCall struct {
+	ID   string `json:"id,omitempty"`
+	Name string `json:"name"`
+	// Arguments is a JSON object, or the start of one if the reply was cut short.
+	Arguments string `json:"arguments"`
+}
+
+// ToolResult is Pi's answer to a ToolCall.
+type ToolResult struct {
+	ID     string `json:"id,omitempty"`
+	Output string `json:"output"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// Command is one command that ran in the executor.
+type Command struct {
+	Command  []string      `json:"command"`
+	Dir      string        `json:"dir,omitempty"`
+	ExitCode int           `json:"exitCode"`
+	Started  time.Time     `json:"started"`
+	Duration time.Duration `json:"durationNs"`
+	// Limit names the limit that ended the command, if one did.
+	Limit string `json:"limit,omitempty"`
+	// Operator is set for what the agent did not ask for: the setup command and `pisetup exec`.
+	Operator bool `json:"operator,omitempty"`
+}
+
+// Attempt is one try to reach a host through the proxy.
+type Attempt struct {
+	Host    string `json:"host"`
+	Port    int    `json:"port"`
+	Allowed bool   `json:"allowed"`
+}
+
+// FileChange is a file of the workspace that differs from the operator's.
+type FileChange struct {
+	Path string `json:"path"`
+	// Kind is added, modified or deleted; or Reverted.
+	Kind string `json:"kind"`
+	// Hash identifies the new content.
+	Hash string `json:"hash,omitempty"`
+}
+
+// Reverted is the kind of a file that was changed earlier in the run and no longer differs.
+const Reverted = "reverted"
+
+// Address is the host as `pisetup allow` takes it: with its port only if that is unusual.
+func (a Attempt) Address() string {
+	if a.Port == 0 || a.Port == 80 || a.Port == 443 {
+		return a.Host
+	}
+	return net.JoinHostPort(a.Host, strconv.Itoa(a.Port))
+}
