@@ -1,0 +1,125 @@
+package splice
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"pisetup/internal/hint"
+)
+
+const repairMarkers = "restore the marker lines from version control, or delete the whole block and run `pisetup generate`"
+
+// Strip returns the user's part of a file and the blocks that were in it. The
+// user's part is nil when the file is there only for the blocks.
+func Strip(file []byte) (user []byte, blocks []Block, err error) {
+	text, hadBOM := strings.CutPrefix(string(file), byteOrderMark)
+	lines := splitLines(text)
+	var kept []string
+	wasEmpty := false
+	for i := 0; i < len(lines); {
+		if startsWith(lines[i], endMarker) {
+			return nil, nil, hint.Errorf(repairMarkers, "line %d ends a block of pisetup's that never began", i+1)
+		}
+		if !startsWith(lines[i], beginMarker) {
+			kept = append(kept, lines[i])
+			i++
+			continue
+		}
+		found, err := readBlock(lines, i)
+		if err != nil {
+			return nil, nil, hint.Wrap(fmt.Errorf("line %d: %w", i+1, err), repairMarkers)
+		}
+		blocks, wasEmpty, i = append(blocks, found.Block), wasEmpty || found.has(flagEmpty), found.end
+		kept = append(kept, found.restored...)
+		if len(kept) > 0 && (found.has(flagInline) || ending(lines[i-1]) == "") {
+			kept[len(kept)-1] = chomp(kept[len(kept)-1])
+		}
+		if found.has(flagInline) && i < len(lines) {
+			lines[i] = lines[i][min(indentOf(lines[i]), found.indent):]
+		}
+	}
+	if len(blocks) == 0 {
+		return file, nil, nil
+	}
+	if hadBOM {
+		kept = slices.Insert(kept, 0, byteOrderMark)
+	}
+	if len(kept) == 0 && !wasEmpty {
+		return nil, blocks, nil
+	}
+	return append([]byte{}, strings.Join(kept, "")...), blocks, nil
+}
+
+type foundBlock struct {
+	Block
+	marker
+	indent   int
+	end      int      // index of the first line after the block
+	restored []string // what stays in its place
+}
+
+func readBlock(lines []string, begin int) (*foundBlock, error) {
+	head, err := parseMarker(lines[begin])
+	if err != nil {
+		return nil, err
+	}
+	rest := lines[begin+1:]
+	length := slices.IndexFunc(rest, func(line string) bool {
+		return startsWith(line, endMarker) || startsWith(line, beginMarker)
+	})
+	if length < 0 || startsWith(rest[length], beginMarker) {
+		return nil, fmt.Errorf("pisetup's %s block has no end marker", head.section)
+	}
+	found := &foundBlock{marker: head, indent: indentOf(lines[begin]), end: begin + length + 2}
+	body := slices.Clone(rest[:length])
+
+	var key string
+	if head.has(flagKey) {
+		if was, ok := take(&body, func(line string) bool { return startsWith(line, wasMarker) }); ok {
+			_, original, _ := strings.Cut(was, wasMarker)
+			found.restored = []string{original}
+		}
+		key, _ = take(&body, func(line string) bool { return strings.TrimSpace(line) == head.section+":" })
+	}
+	if first := slices.IndexFunc(body, isContent); first >= 0 && !head.has(flagInline) {
+		// Deeper lines after the end marker continue our last entry. Left behind,
+		// they would become part of an entry of the user's.
+		tail := deeperThan(lines[found.end:], indentOf(body[first]))
+		body, found.end = append(body, tail...), found.end+len(tail)
+	}
+	if key != "" && len(deeperThan(lines[found.end:], indentOf(key))) > 0 {
+		found.restored = []string{key} // the user has put entries under it since
+	}
+	sum := checksum(body)
+	found.Block = Block{
+		Section: head.section, Line: begin + 1, Text: strings.Join(lines[begin:found.end], ""),
+		Sum: sum, Edited: sum != head.sum,
+	}
+	return found, nil
+}
+
+// take removes the first line that matches.
+func take(lines *[]string, match func(string) bool) (string, bool) {
+	i := slices.IndexFunc(*lines, match)
+	if i < 0 {
+		return "", false
+	}
+	line := (*lines)[i]
+	*lines = slices.Delete(*lines, i, i+1)
+	return line, true
+}
+
+// deeperThan returns the first lines, up to the last one that is content indented past indent.
+func deeperThan(lines []string, indent int) []string {
+	end := 0
+	for i, line := range lines {
+		if startsWith(line, beginMarker) || isContent(line) && indentOf(line) <= indent {
+			break
+		}
+		if isContent(line) {
+			end = i + 1
+		}
+	}
+	return lines[:end]
+}
