@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"archive/tar"
+	"context"
+	"io"
+	"net/netip"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/network"
+	"github.com/moby/moby/client"
+)
+
+// Spec describes a container.
+type Spec struct {
+	Name   string
+	Config container.Config
+	Host   container.HostConfig
+	// Aliases are the container's names on each network that it joins.
+	Aliases map[string][]string
+}
+
+// Container is one that exists.
+type Container struct {
+	Name    string
+	Labels  map[string]string
+	Running bool
+}
+
+// Create makes a container, without starting it.
+func (e *Engine) Create(ctx context.Context, spec Spec) error {
+	endpoints := map[string]*network.EndpointSettings{}
+	for name, aliases := range spec.Aliases {
+		endpoints[name] = &network.EndpointSettings{Aliases: aliases}
+	}
+	_, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{
+		Name: spec.Name, Config: &spec.Config, HostConfig: &spec.Host,
+		NetworkingConfig: &network.NetworkingConfig{EndpointsConfig: endpoints},
+	})
+	return err
+}
+
+// Containers lists the containers that carry a label, given as KEY or KEY=VALUE.
+func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
+	found, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(label)})
+	var containers []Container
+	for _, item := range found.Items {
+		if len(item.Names) == 0 {
+			continue // being removed
+		}
+		stopped := item.State == container.StateExited || item.State == container.StateCreated ||
+			item.State == container.StateDead
+		containers = append(containers, Container{strings.TrimPrefix(item.Names[0], "/"), item.Labels, !stopped})
+	}
+	return containers, err
+}
+
+// Start starts a container.
+func (e *Engine) Start(ctx context.Context, name string) error {
+	_, err := e.api.ContainerStart(ctx, name, client.ContainerStartOptions{})
+	return err
+}
+
+// Signal sends a signal, such as HUP, to a container's process 1.
+func (e *Engine) Signal(ctx context.Context, name, signal string) error {
+	_, err := e.api.ContainerKill(ctx, name, client.ContainerKillOptions{Signal: signal})
+	return err
+}
+
+// Kill ends every process in a container, if it runs, and waits for that.
+func (e *Engine) Kill(ctx context.Context, name string) error {
+	err := e.Signal(ctx, name, "KILL")
+	if err == nil || errdefs.IsNotFound(err) || errdefs.IsConflict(err) {
+		return nil
+	}
+	// Podman reports a container that ended by itself meanwhile as a server error.
+	if state, stateErr := e.State(ctx, name); stateErr == nil && !state.Running {
+		return nil
+	}
+	return err
+}
+
+// Wait returns a container's exit status, once it no longer runs.
+func (e *Engine) Wait(ctx context.Context, name string) (int, error) {
+	waiting := e.api.ContainerWait(ctx, name, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
+	select {
+	case result := <-waiting.Result:
+		return int(result.StatusCode), nil
+	case err := <-waiting.Error:
+		return 0, err
+	}
+}
+
+// Remove takes a container away with its anonymous volumes, running or not.
+func (e *Engine) Remove(ctx context.Context, name string) error {
+	_, err := e.api.ContainerRemove(ctx, name, client.ContainerRemoveOptions{Force: true, RemoveVolumes: true})
+	return unlessGone(err)
+}
+
+// State is how a container is doing.
+type State struct {
+	Running, OutOfMemory bool
+	ExitCode             int
+	// Addresses holds the container's address on each network.
+	Addresses map[string]netip.Addr
+}
+
+// State inspects a container.
+func (e *Engine) State(ctx context.Context, name string) (State, error) {
+	found, err := e.api.ContainerInspect(ctx, name, client.ContainerInspectOptions{})
+	if err != nil {
+		return State{}, err
+	}
+	now := found.Container.State
+	state := State{Running: now.Running, OutOfMemory: now.OOMKilled, ExitCode: now.ExitCode, Addresses: map[string]netip.Addr{}}
+	for name, endpoint := range found.Container.NetworkSettings.Networks {
+		state.Addresses[name] = endpoint.IPAddress
+	}
+	return state, nil
+}
+
+// Resize sets the size of a container's terminal.
+func (e *Engine) Resize(ctx context.Context, name string, columns, rows int) error {
+	_, err := e.api.ContainerResize(ctx, name, client.ContainerResizeOptions{Width: uint(columns), Height: uint(rows)})
+	return err
+}
+
+// LastLines returns the end of a container's log, or nothing if it has none.
+func (e *Engine) LastLines(ctx context.Context, name string) string {
+	log, err := e.api.ContainerLogs(ctx, name, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: "8"})
+	if err != nil {
+		return ""
+	}
+	defer log.Close()
+	var text strings.Builder
+	_, _ = stdcopy.StdCopy(&text, &text, io.LimitReader(log, 8<<10))
+	return strings.TrimSpace(text.String())
+}
+
+// ReadFile returns one file of a container, which need not have been started.
+func (e *Engine) ReadFile(ctx context.Context, name, path string) ([]byte, error) {
+	copied, err := e.api.CopyFromContainer(ctx, name, client.CopyFromContainerOptions{SourcePath: path})
+	if err != nil {
+		return nil, err
+	}
+	defer copied.Content.Close()
+	archive := tar.NewReader(copied.Content)
+	if _, err := archive.Next(); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(archive)
+}

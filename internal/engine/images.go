@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"context"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/distribution/reference"
+	"github.com/moby/moby/client"
+)
+
+// Image is what the sandbox needs to know of an image.
+type Image struct {
+	ID           string
+	Entrypoint   []string
+	Env          []string
+	HealthCheck  []string
+	ExposesPorts bool
+}
+
+// Image returns the named image, or nil if the engine does not have it.
+func (e *Engine) Image(ctx context.Context, name string) (*Image, error) {
+	found, err := e.api.ImageInspect(ctx, name)
+	if errdefs.IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	image := &Image{ID: found.ID}
+	if config := found.Config; config != nil {
+		image.Entrypoint, image.Env, image.ExposesPorts = config.Entrypoint, config.Env, len(config.ExposedPorts) > 0
+		if config.Healthcheck != nil {
+			image.HealthCheck = config.Healthcheck.Test
+		}
+	}
+	return image, nil
+}
+
+// Pull fetches an image and writes the engine's progress to log.
+func (e *Engine) Pull(ctx context.Context, name, platform string, log io.Writer) error {
+	// Compose's short names mean Docker Hub, which Podman does not assume.
+	full, err := reference.ParseNormalizedNamed(name)
+	if err != nil {
+		return err
+	}
+	args := []string{"pull"}
+	if platform != "" {
+		args = append(args, "--platform="+platform)
+	}
+	return runLogged(e.command(ctx, append(args, full.String())...), log)
+}
+
+// Build describes an image to build.
+type Build struct {
+	Tag, Context, Dockerfile, Target, Platform string
+	Args, Labels                               map[string]string
+	// Contexts are further named contexts, as folders or docker-image:// names.
+	Contexts map[string]string
+	// Secrets are files that RUN can mount, by id.
+	Secrets map[string]string
+}
+
+// Build builds an image and writes the engine's progress to log.
+func (e *Engine) Build(ctx context.Context, build Build, log io.Writer) error {
+	args := []string{"build", "--tag=" + build.Tag, "--file=" + build.Dockerfile}
+	if e.Name == Podman {
+		args = append(args, "--format=docker", "--force-rm") // the OCI format drops SHELL and HEALTHCHECK
+	}
+	for flag, value := range map[string]string{"--target=": build.Target, "--platform=": build.Platform} {
+		if value != "" {
+			args = append(args, flag+value)
+		}
+	}
+	args = appendPairs(args, "--build-arg=", "=", build.Args)
+	args = appendPairs(args, "--label=", "=", build.Labels)
+	args = appendPairs(args, "--build-context=", "=", build.Contexts)
+	args = appendPairs(args, "--secret=id=", ",src=", build.Secrets)
+	cmd := e.command(ctx, append(args, build.Context)...)
+	cmd.Env = append(slices.Clone(cmd.Env), "BUILDKIT_PROGRESS=plain", "BUILDX_NO_DEFAULT_ATTESTATIONS=1", "BUILDX_GIT_INFO=0")
+	return runLogged(cmd, log)
+}
+
+func appendPairs(args []string, flag, separator string, pairs map[string]string) []string {
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		args = append(args, flag+key+separator+pairs[key])
+	}
+	return args
+}
+
+func runLogged(cmd *exec.Cmd, log io.Writer) error {
+	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // lets the builder clean up
+	cmd.WaitDelay = 5 * time.Second
+	return cmd.Run()
+}
+
+// Tagged is an image under one of its names.
+type Tagged struct {
+	Name string
+	Size int64
+}
+
+// Images lists the named images that carry a label, given as KEY or KEY=VALUE.
+func (e *Engine) Images(ctx context.Context, label string) ([]Tagged, error) {
+	found, err := e.api.ImageList(ctx, client.ImageListOptions{Filters: labelled(label)})
+	var images []Tagged
+	for _, image := range found.Items {
+		for _, name := range image.RepoTags {
+			images = append(images, Tagged{name, image.Size})
+		}
+	}
+	return images, err
+}
+
+// RemoveImage removes a name, and the image if that was its last.
+func (e *Engine) RemoveImage(ctx context.Context, name string) error {
+	_, err := e.api.ImageRemove(ctx, name, client.ImageRemoveOptions{PruneChildren: true})
+	return unlessGone(err)
+}
+
+func labelled(label string) client.Filters { return client.Filters{}.Add("label", label) }
+
+func unlessGone(err error) error {
+	if errdefs.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/adrg/xdg"
+	"github.com/gofrs/flock"
+	"github.com/moby/moby/client"
+
+	"pisetup/internal/hint"
+)
+
+func connectPodman(ctx context.Context, environ []string) (*Engine, error) {
+	connect := connectLocalPodman
+	if runtime.GOOS != "linux" {
+		connect = connectPodmanMachine
+	}
+	engine, err := connect(ctx, environ)
+	if err != nil {
+		return nil, hint.Errorf("check that `podman info` works, or use --engine docker", "cannot reach Podman: %w", err)
+	}
+	return engine, nil
+}
+
+func connectPodmanMachine(ctx context.Context, environ []string) (*Engine, error) {
+	cmd := exec.CommandContext(ctx, Podman, "machine", "inspect", "--format", "{{.ConnectionInfo.PodmanSocket.Path}}")
+	cmd.Env = environ
+	socket, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("podman machine inspect: %w", err)
+	}
+	engine, err := newEngine(ctx, environ, client.WithHost("unix://"+strings.TrimSpace(string(socket))))
+	if err != nil {
+		return nil, err
+	}
+	engine.Rootless = engine.hasSecurityOption("rootless")
+	return engine, nil
+}
+
+func connectLocalPodman(ctx context.Context, environ []string) (*Engine, error) {
+	socket, err := xdg.RuntimeFile("pisetup/podman.sock")
+	if err != nil {
+		return nil, err
+	}
+	// Podman copies its own proxy variables, credentials and all, into every container.
+	withoutProxies := slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return strings.HasSuffix(strings.ToLower(name), "_proxy")
+	})
+	service := podmanService{socket: socket, env: withoutProxies}
+	// The client hides why a dial failed, so the first one is made here.
+	first, err := service.dial(ctx, "", "")
+	if err != nil {
+		return nil, err
+	}
+	defer first.Close()
+	engine, err := newEngine(ctx, environ, client.WithHost("unix://"+socket), client.WithDialContext(service.dial))
+	if err != nil {
+		return nil, err
+	}
+	engine.Rootless = os.Geteuid() != 0
+	return engine, nil
+}
+
+// podmanService is Podman's API, which has no daemon behind it: it is started
+// when needed, and ends by itself when it has been idle for a few seconds.
+type podmanService struct {
+	socket string
+	env    []string
+}
+
+const podmanStartLimit = 30 * time.Second
+
+func (s podmanService) dial(ctx context.Context, _, _ string) (net.Conn, error) {
+	if conn, err := net.Dial("unix", s.socket); err == nil {
+		return conn, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, podmanStartLimit)
+	defer cancel()
+	lock := flock.New(s.socket + ".lock")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+
+	var ended <-chan error
+	for {
+		conn, err := net.Dial("unix", s.socket)
+		if err == nil {
+			return conn, nil
+		}
+		if ended == nil {
+			ended = s.start()
+		}
+		select {
+		case err := <-ended:
+			return nil, err
+		case <-ctx.Done():
+			return nil, fmt.Errorf("podman system service did not start: %w", ctx.Err())
+		case <-time.After(2 * time.Millisecond):
+		}
+	}
+}
+
+// start returns a channel that says why the service ended.
+func (s podmanService) start() <-chan error {
+	ended := make(chan error, 1)
+	go func() {
+		// A file, because the service outlives this process and a pipe would not.
+		logPath := filepath.Join(filepath.Dir(s.socket), "podman.log")
+		log, err := os.Create(logPath)
+		if err != nil {
+			ended <- err
+			return
+		}
+		defer log.Close()
+		cmd := exec.Command(Podman, "system", "service", "--time=5", "unix://"+s.socket)
+		cmd.Env, cmd.Dir, cmd.Stderr = s.env, "/", log
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+		err = cmd.Run()
+		said, _ := os.ReadFile(logPath)
+		ended <- fmt.Errorf("podman system service: %w %s", err, bytes.TrimSpace(said))
+	}()
+	return ended
+}

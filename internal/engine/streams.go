@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/client"
+)
+
+// noDetachKeys stands in for "none", which the API lacks. The default, Ctrl-P
+// Ctrl-Q, would swallow one of Pi's keys and could turn up in a binary stream.
+const noDetachKeys = "ctrl-^,ctrl-],ctrl-^,ctrl-_,ctrl-],ctrl-_,ctrl-^,ctrl-^,ctrl-_,ctrl-],ctrl-],ctrl-^"
+
+// Stream is a process's standard streams: writes go to its input, reads come from its output.
+type Stream struct {
+	io.Reader
+	hijacked client.HijackedResponse
+	pipe     io.Closer
+}
+
+// newStream sends the error output to stderr. A terminal has only one output.
+func newStream(hijacked client.HijackedResponse, terminal bool, stderr io.Writer) *Stream {
+	if terminal {
+		return &Stream{Reader: hijacked.Reader, hijacked: hijacked}
+	}
+	reader, writer := io.Pipe()
+	go func() {
+		_, err := stdcopy.StdCopy(writer, stderr, hijacked.Reader)
+		writer.CloseWithError(err)
+	}()
+	return &Stream{Reader: reader, hijacked: hijacked, pipe: reader}
+}
+
+func (s *Stream) Write(data []byte) (int, error) { return s.hijacked.Conn.Write(data) }
+
+// CloseWrite ends the process's input.
+func (s *Stream) CloseWrite() error { return s.hijacked.CloseWrite() }
+
+// Close lets go of all three streams.
+func (s *Stream) Close() error {
+	if s.pipe != nil {
+		s.pipe.Close()
+	}
+	return s.hijacked.Conn.Close()
+}
+
+// StartAttached starts a container with its streams connected from the first byte.
+func (e *Engine) StartAttached(ctx context.Context, spec Spec, stderr io.Writer) (*Stream, error) {
+	attached, err := e.api.ContainerAttach(ctx, spec.Name, client.ContainerAttachOptions{
+		Stream: true, Stdin: spec.Config.OpenStdin, Stdout: true, Stderr: true, DetachKeys: noDetachKeys,
+	})
+	if err != nil {
+		return nil, err
+	}
+	stream := newStream(attached.HijackedResponse, spec.Config.Tty, stderr)
+	if err := e.Start(ctx, spec.Name); err != nil {
+		stream.Close()
+		return nil, err
+	}
+	return stream, nil
+}
+
+// ExecStream starts a command in a running container, and returns its streams.
+func (e *Engine) ExecStream(ctx context.Context, name string, command []string, stderr io.Writer) (*Stream, error) {
+	stream, _, err := e.exec(ctx, name, command, true, stderr)
+	return stream, err
+}
+
+// Exec runs a command in a running container, and returns its exit status.
+func (e *Engine) Exec(ctx context.Context, name string, command []string, stdout, stderr io.Writer) (int, error) {
+	stream, id, err := e.exec(ctx, name, command, false, stderr)
+	if err != nil {
+		return 0, err
+	}
+	defer stream.Close()
+	defer context.AfterFunc(ctx, func() { stream.Close() })()
+	if _, err := io.Copy(stdout, stream); err != nil {
+		return 0, err
+	}
+	for {
+		state, err := e.api.ExecInspect(ctx, id, client.ExecInspectOptions{})
+		if err != nil || !state.Running {
+			return state.ExitCode, err
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func (e *Engine) exec(ctx context.Context, name string, command []string, stdin bool, stderr io.Writer) (*Stream, string, error) {
+	created, err := e.api.ExecCreate(ctx, name, client.ExecCreateOptions{
+		Cmd: command, AttachStdin: stdin, AttachStdout: true, AttachStderr: true, DetachKeys: noDetachKeys,
+	})
+	if err != nil {
+		return nil, "", err
+	}
+	attached, err := e.api.ExecAttach(ctx, created.ID, client.ExecAttachOptions{})
+	if err != nil {
+		return nil, "", err
+	}
+	return newStream(attached.HijackedResponse, false, stderr), created.ID, nil
+}
