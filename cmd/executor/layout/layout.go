@@ -50,6 +50,26 @@ const (
 	EnvFolders = "PISETUP_FOLDERS"
 	// EnvPath holds folders to put before the image's PATH, separated by colons.
 	EnvPath = "PISETUP_PATH"
+	// EnvAgentDir is Pi's own variable for its folder. It defaults to AgentDir.
+	EnvAgentDir = "PI_CODING_AGENT_DIR"
+)
+
+// Variables that serve Compose alone. Under `pisetup run` the host does these jobs.
+const (
+	// EnvTimeout is the most seconds that one command may take.
+	EnvTimeout = "PISETUP_TIMEOUT"
+	// EnvWaitFor lists the twins' host:port addresses, separated by spaces.
+	// Commands wait until each accepts a connection.
+	EnvWaitFor = "PISETUP_WAIT_FOR"
+	// EnvGuard is a JSON array of the folders that are searched for secret files
+	// before a start. It defaults to the working directory.
+	EnvGuard = "PISETUP_GUARD"
+	// EnvSecrets is a JSON array of further files, by their path in the
+	// container, that are secret unless git tracks them.
+	EnvSecrets = "PISETUP_SECRETS"
+	// EnvHide is a JSON array of .gitignore patterns for files that are secret
+	// even if git tracks them. They start from each folder of EnvGuard.
+	EnvHide = "PISETUP_HIDE"
 )
 
 // Launch is what changes from run to run. It lives in a file so that stopped
@@ -68,6 +88,8 @@ type AgentLaunch struct {
 	Env  map[string]string `json:"env,omitempty"`
 	// Files are written into AgentDir before Pi starts, by name.
 	Files map[string]string `json:"files,omitempty"`
+	// Port replaces ModelPort.
+	Port int `json:"port,omitempty"`
 }
 
 // ExecutorLaunch tells the executor how to run commands.

@@ -1,0 +1,124 @@
+package wire
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// ErrLost means that the connection ended before the command's status arrived.
+var ErrLost = errors.New("the connection to the executor was lost")
+
+// Stdio is the caller's side of a command. Any field may be nil.
+type Stdio struct {
+	In       io.Reader
+	Out, Err io.Writer
+	Signals  <-chan os.Signal
+}
+
+// Run runs one command over conn, closes conn, and returns the exit code. With
+// an error the code is ExitTrouble. If ctx ends first, so does the command.
+func Run(ctx context.Context, conn net.Conn, req Request, stdio Stdio) (int, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer conn.Close()
+	context.AfterFunc(ctx, func() { conn.Close() })
+
+	req.Merge = req.Merge || sameFile(stdio.Out, stdio.Err)
+	start, err := json.Marshal(req)
+	if err != nil || len(start) > MaxRequest {
+		return ExitTrouble, fmt.Errorf("the command and its variables exceed %d MiB", MaxRequest>>20)
+	}
+	out := &Writer{To: conn}
+	if err := out.Send(Start, start); err != nil {
+		return ExitTrouble, fmt.Errorf("%w: %w", ErrLost, err)
+	}
+	input := newInput(stdio.In)
+	go input.send(ctx, out)
+	go sendSignals(ctx, out, stdio.Signals)
+
+	frames := &Reader{From: conn}
+	for {
+		kind, payload, err := frames.Next()
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return ExitTrouble, ctx.Err()
+		case err != nil:
+			return ExitTrouble, fmt.Errorf("%w: %w", ErrLost, err)
+		case kind == Stdout:
+			err = write(stdio.Out, payload)
+		case kind == Stderr:
+			err = write(stdio.Err, payload)
+		case kind == Ack:
+			input.acknowledge()
+		case kind == Exit && len(payload) == 1:
+			if err = input.failure(); err == nil {
+				return int(payload[0]), nil
+			}
+		default:
+			err = fmt.Errorf("the executor sent a frame of unknown kind %q", kind)
+		}
+		if err != nil {
+			return ExitTrouble, err
+		}
+	}
+}
+
+// Notify catches the signals that Run can forward. One that this process was
+// told to ignore, as by nohup, stays ignored.
+func Notify() chan os.Signal {
+	caught := make(chan os.Signal, len(Signals))
+	for _, sig := range Signals {
+		if sig != syscall.SIGKILL && !signal.Ignored(sig) {
+			signal.Notify(caught, sig)
+		}
+	}
+	return caught
+}
+
+func sendSignals(ctx context.Context, out *Writer, signals <-chan os.Signal) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case caught, open := <-signals:
+			if !open {
+				return
+			}
+			for name, sig := range Signals {
+				if sig == caught {
+					_ = out.Send(Signal, []byte(name)) // Run sees a broken connection itself
+				}
+			}
+		}
+	}
+}
+
+func write(to io.Writer, data []byte) error {
+	if to == nil {
+		return nil
+	}
+	if len(data) >= pipeSize {
+		GrowPipe(to)
+	}
+	_, err := to.Write(data)
+	return err
+}
+
+func sameFile(a, b any) bool {
+	x, y := stat(a), stat(b)
+	return x != nil && y != nil && os.SameFile(x, y)
+}
+
+// stat describes a stream that is a file, and is nil for any other.
+func stat(stream any) os.FileInfo {
+	file, _ := stream.(*os.File)
+	info, _ := file.Stat()
+	return info
+}
