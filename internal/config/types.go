@@ -1,74 +1,71 @@
 // Package config holds .pisetup/config.yaml and the user's own settings: their
 // types, defaults and validation.
+//
+// A field's tags are its whole definition. Validation, the JSON Schema, the
+// comments in a new file and the manual's reference are all made from them:
+//
+//	doc      what the key means
+//	text     the entry of textRules that its text must meet
+//	oneof    the words that it may hold
+//	min,max  the range of a number, size or duration
+//	example  a value that a new file offers in a comment
 package config
 
 import "time"
 
 // Where the config lives, relative to the project, and its format.
 const (
-	Folder  = ".pisetup"
-	Path    = Folder + "/config.yaml"
-	Version = 1
+	Folder     = ".pisetup"
+	Path       = Folder + "/config.yaml"
+	SchemaPath = Folder + "/" + schemaName
+	Version    = 1
+
+	schemaName = "config.schema.json"
 )
 
-// Config is .pisetup/config.yaml. Load fills in every default.
+// Config is .pisetup/config.yaml. Load fills in every default; to make one in code, start from Default.
 type Config struct {
-	Version int     `yaml:"version"`
-	Compose Compose `yaml:"compose,omitempty"`
-	App     App     `yaml:"app"`
-	// Alias is the executor's host name inside the sandbox.
-	Alias string `yaml:"alias"`
-	// Port is where the executor listens.
-	Port int `yaml:"port,omitempty"`
-	// Stacks are the project's toolchains, which decide shims, caches and proxy settings.
-	Stacks    []string  `yaml:"stacks,omitempty"`
-	Commands  Commands  `yaml:"commands,omitempty"`
-	Network   Network   `yaml:"network,omitempty"`
-	Twins     Twins     `yaml:"twins,omitempty"`
-	Workspace Workspace `yaml:"workspace,omitempty"`
-	Agent     Agent     `yaml:"agent,omitempty"`
-	// Isolation is the runtime that the sandbox's containers get.
-	Isolation Isolation `yaml:"isolation,omitempty"`
-	Limits    Limits    `yaml:"limits,omitempty"`
-	Brakes    Brakes    `yaml:"brakes,omitempty"`
-	// Waivers exempt one service from one rule of `check`.
-	Waivers []Waiver `yaml:"waivers,omitempty"`
-	Names   Names    `yaml:"names,omitempty"`
+	Version   int       `yaml:"version" min:"1" max:"1" doc:"The format of this file."`
+	Compose   Compose   `yaml:"compose,omitempty" doc:"Which files describe the project, and where pisetup writes."`
+	App       App       `yaml:"app" doc:"What the executor, which runs the project's commands, is made from."`
+	Alias     string    `yaml:"alias" text:"alias" doc:"The executor's host name inside the sandbox."`
+	Port      int       `yaml:"port,omitempty" min:"1024" max:"65535" doc:"The port that the executor listens on."`
+	Stacks    []string  `yaml:"stacks,omitempty" text:"stack" doc:"The project's toolchains. They decide shims, caches and proxy settings."`
+	Commands  Commands  `yaml:"commands,omitempty" doc:"Shell commands that run in the executor."`
+	Network   Network   `yaml:"network,omitempty" doc:"What the proxy, the sandbox's only way out, lets through."`
+	Twins     Twins     `yaml:"twins,omitempty" doc:"Each service that the app depends on gets a twin: same name, empty data."`
+	Workspace Workspace `yaml:"workspace,omitempty" doc:"What crosses between the project and the agent's private copy of it."`
+	Agent     Agent     `yaml:"agent,omitempty" doc:"Pi and its image."`
+	Isolation Isolation `yaml:"isolation,omitempty" oneof:"container gvisor microvm" example:"gvisor" doc:"The wall between sandbox and host kernel: container, gvisor or microvm."`
+	Limits    Limits    `yaml:"limits,omitempty" doc:"What each container may use."`
+	Brakes    Brakes    `yaml:"brakes,omitempty" doc:"What ends a run that has gone astray. 0 turns a brake off."`
+	Waivers   []Waiver  `yaml:"waivers,omitempty" doc:"Exemptions of one service from one rule of pisetup check."`
+	Names     Names     `yaml:"names,omitempty" doc:"What the sandbox's parts are called, where the project uses the usual name."`
+
+	lines lineIndex
 }
 
 // Compose says which files describe the project and where pisetup writes.
 type Compose struct {
-	// Files are the Compose files, as for -f. Empty means those that Compose finds itself.
-	Files []string `yaml:"files,omitempty"`
-	// Output is the file that takes the sandbox's services. Empty means the
-	// override that Compose pairs with the project's file.
-	Output string `yaml:"output,omitempty"`
-	// Root is the top of the project, when that is above the folder that holds .pisetup.
-	Root string `yaml:"root,omitempty"`
-	// Private keeps pisetup's files out of git.
-	Private bool `yaml:"private,omitempty"`
+	Files   []string `yaml:"files,omitempty" text:"file" doc:"The Compose files, as for -f. Without it, those that Compose finds itself."`
+	Output  string   `yaml:"output,omitempty" text:"output" doc:"The file that takes the sandbox's services. Without it, the override that Compose pairs with the project's file."`
+	Root    string   `yaml:"root,omitempty" text:"root" doc:"The top of the project, when that is above the folder that holds .pisetup."`
+	Private bool     `yaml:"private,omitempty" doc:"Keeps pisetup's files out of git."`
 }
 
 // App is what the executor is made from.
 type App struct {
-	// Service is the Compose service whose image runs the project's commands.
-	Service string `yaml:"service,omitempty"`
-	// Image replaces the service's image, or stands in when there is no app service.
-	Image string `yaml:"image,omitempty"`
-	// Target is the Dockerfile stage to build, when the detected one is wrong.
-	Target string `yaml:"target,omitempty"`
-	// Workdir is where the source goes when the service does not mount it.
-	Workdir string `yaml:"workdir,omitempty"`
+	Service string `yaml:"service,omitempty" text:"service" doc:"The Compose service whose image runs the project's commands."`
+	Image   string `yaml:"image,omitempty" text:"image" doc:"Replaces the service's image, or stands in when there is no app service."`
+	Target  string `yaml:"target,omitempty" text:"stage" doc:"The Dockerfile stage to build, when the detected one is wrong."`
+	Workdir string `yaml:"workdir,omitempty" text:"workdir" doc:"Where the source goes when the service does not mount it."`
 }
 
 // Commands are shell commands that run in the executor.
 type Commands struct {
-	// Setup installs dependencies, at the first start and whenever it changes.
-	Setup string `yaml:"setup,omitempty"`
-	// Test is what the agent is told to run the tests with.
-	Test string `yaml:"test,omitempty"`
-	// Shims are further tools that the agent's shell forwards to the executor.
-	Shims []string `yaml:"shims,omitempty"`
+	Setup string   `yaml:"setup,omitempty" text:"command" example:"make deps" doc:"Installs dependencies, at the first start and whenever it changes."`
+	Test  string   `yaml:"test,omitempty" text:"command" example:"make test" doc:"What the agent is told to run the tests with."`
+	Shims []string `yaml:"shims,omitempty" text:"tool" example:"[psql]" doc:"Further tools that the agent's shell forwards to the executor."`
 }
 
 // NetworkMode says what the proxy does with a public host that is not listed.
@@ -82,56 +79,33 @@ const (
 
 // Network is what the proxy lets through.
 type Network struct {
-	// Mode is allowlist, or log to let every public host through and record it.
-	Mode NetworkMode `yaml:"mode,omitempty"`
-	// Allow lists public hosts: example.com, *.example.com or example.com:8443.
-	Allow []Host `yaml:"allow,omitempty"`
-	// Private lists hosts that are allowed although they have a private address.
-	Private []Host `yaml:"private,omitempty"`
-	// Learn lists stacks whose registries the first approved start asks the image for.
-	Learn []string `yaml:"learn,omitempty"`
-}
-
-// Host is one rule of the allowlist. ParseHost is the only way to make one from users' text.
-type Host struct {
-	Name       string // lower-case ASCII
-	Subdomains bool   // the name and everything under it
-	Port       int    // 0 means 80 and 443
+	Mode    NetworkMode `yaml:"mode,omitempty" oneof:"allowlist log" doc:"allowlist refuses other hosts; log lets every public host through and records it."`
+	Allow   []Host      `yaml:"allow,omitempty" example:"[docs.example.com]" doc:"Public hosts: example.com, \"*.example.com\" or example.com:8443."`
+	Private []Host      `yaml:"private,omitempty" example:"[mirror.corp.example:8081]" doc:"Hosts that are allowed although they have a private address."`
+	Learn   []string    `yaml:"learn,omitempty" text:"stack" doc:"Stacks whose registries the first approved start asks the image for."`
 }
 
 // Twins adjusts which services are twinned. By default, all that the app depends on.
 type Twins struct {
-	// Add lists services to twin although the app does not name them.
-	Add []string `yaml:"add,omitempty"`
-	// Skip lists services to leave out.
-	Skip []string `yaml:"skip,omitempty"`
+	Add  []string `yaml:"add,omitempty" text:"service" example:"[search]" doc:"Services to twin although the app does not name them."`
+	Skip []string `yaml:"skip,omitempty" text:"service" example:"[mail]" doc:"Services to leave out."`
 }
 
 // Workspace adjusts what crosses between the project and the agent's copy.
 type Workspace struct {
-	// Live applies ordinary files after each turn.
-	Live bool `yaml:"live,omitempty"`
-	// Hide lists further files that get a stand-in, as .gitignore patterns.
-	Hide []string `yaml:"hide,omitempty"`
-	// Share lists ignored paths that are copied in all the same.
-	Share []string `yaml:"share,omitempty"`
-	// Pass lists variables whose real value the sandbox gets.
-	Pass []string `yaml:"pass,omitempty"`
-	// Only limits the agent to these folders.
-	Only []string `yaml:"only,omitempty"`
-	// MaxSize stops a run whose workspace has grown by this much.
-	MaxSize Size `yaml:"max_size,omitempty"`
+	Live    bool     `yaml:"live,omitempty" example:"true" doc:"Applies ordinary files after each turn, without a review."`
+	Hide    []string `yaml:"hide,omitempty" text:"pattern" example:"[config/credentials.json]" doc:"Further files that get a stand-in, as .gitignore patterns."`
+	Share   []string `yaml:"share,omitempty" text:"path" example:"[testdata/large]" doc:"Ignored paths that are copied in all the same."`
+	Pass    []string `yaml:"pass,omitempty" text:"variable" example:"[SANDBOX_API_TOKEN]" doc:"Variables whose real value the sandbox gets."`
+	Only    []string `yaml:"only,omitempty" text:"path" doc:"Limits the agent to these folders."`
+	MaxSize Size     `yaml:"max_size,omitempty" min:"1m" doc:"Stops a run whose workspace has grown by this much."`
 }
 
 // Agent describes Pi and its image.
 type Agent struct {
-	// Version is the Pi release to install.
-	Version string `yaml:"version,omitempty"`
-	// Packages are further Debian packages for the agent's image.
-	Packages []string `yaml:"packages,omitempty"`
-	// Bring lists what comes along, read-only, from the user's own Pi folder:
-	// settings, skills or extensions.
-	Bring []string `yaml:"bring,omitempty"`
+	Version  string   `yaml:"version,omitempty" text:"release" doc:"The Pi release to install."`
+	Packages []string `yaml:"packages,omitempty" text:"package" example:"[tree]" doc:"Further Debian packages for the agent's image."`
+	Bring    []string `yaml:"bring,omitempty" oneof:"settings skills extensions" example:"[settings, skills, extensions]" doc:"What comes along, read-only, from your own Pi folder."`
 }
 
 // Isolation is the strength of the wall between the sandbox and the host's kernel.
@@ -146,64 +120,44 @@ const (
 
 // Limits are the resources of each role.
 type Limits struct {
-	Pi       Limit `yaml:"pi,omitempty"`
-	Executor Limit `yaml:"executor,omitempty"`
-	Proxy    Limit `yaml:"proxy,omitempty"`
-	Twin     Limit `yaml:"twin,omitempty"`
+	Pi       Limit `yaml:"pi,omitempty" doc:"The agent."`
+	Executor Limit `yaml:"executor,omitempty" example:"{cpus: 4, memory: 8g, pids: 2048}" doc:"The project's commands."`
+	Proxy    Limit `yaml:"proxy,omitempty" doc:"The proxy."`
+	Twin     Limit `yaml:"twin,omitempty" doc:"Each twin."`
 }
 
 // Limit is what one container may use.
 type Limit struct {
-	// CPUs is the share of processors.
-	CPUs float64 `yaml:"cpus,omitempty"`
-	// Memory includes what is written to /tmp.
-	Memory Size `yaml:"memory,omitempty"`
-	// Pids counts processes and threads.
-	Pids int `yaml:"pids,omitempty"`
+	CPUs   float64 `yaml:"cpus,omitempty" min:"0.01" max:"1024" doc:"The share of processors."`
+	Memory Size    `yaml:"memory,omitempty" min:"6m" doc:"Memory, including what is written to /tmp."`
+	Pids   int     `yaml:"pids,omitempty" min:"8" max:"4194304" doc:"Processes and threads."`
 }
 
-// Size is a number of bytes, written like 512m or 2g.
-type Size int64
-
-// Brakes end a run that has gone astray.
+// Brakes end a run that has gone astray. A zero turns that brake off.
 type Brakes struct {
-	// Requests is the most model requests in a run.
-	Requests int `yaml:"requests,omitempty"`
-	// Tokens is the most tokens in a run.
-	Tokens int64 `yaml:"tokens,omitempty"`
-	// Time is the longest that a run may take.
-	Time time.Duration `yaml:"time,omitempty"`
-	// Command is the longest that one command may take.
-	Command time.Duration `yaml:"command,omitempty"`
-	// Repeats is how often in a row the same tool call may fail.
-	Repeats int `yaml:"repeats,omitempty"`
+	Requests int           `yaml:"requests,omitempty" min:"0" doc:"The most model requests in a run."`
+	Tokens   int64         `yaml:"tokens,omitempty" min:"0" doc:"The most tokens in a run."`
+	Time     time.Duration `yaml:"time,omitempty" min:"0s" example:"2h" doc:"The longest that a run may take."`
+	Command  time.Duration `yaml:"command,omitempty" min:"0s" example:"1h" doc:"The longest that one command may take."`
+	Repeats  int           `yaml:"repeats,omitempty" min:"0" doc:"How often in a row the same tool call may fail."`
 }
 
 // Waiver exempts one service from one rule.
 type Waiver struct {
-	// Rule is the name that `check` prints.
-	Rule string `yaml:"rule"`
-	// Service is the Compose service.
-	Service string `yaml:"service"`
-	// Reason is printed by `check` and `run`.
-	Reason string `yaml:"reason"`
+	Rule    string `yaml:"rule" text:"rule" doc:"The rule's name, as check prints it."`
+	Service string `yaml:"service" text:"service" doc:"The Compose service."`
+	Reason  string `yaml:"reason" text:"line" doc:"Why. check and run print it."`
 }
 
 // Names are what the sandbox's parts are called in Compose. init records one
 // only when the project already uses the usual name.
 type Names struct {
-	// Pi is the agent's service.
-	Pi string `yaml:"pi,omitempty"`
-	// Executor is the service that runs commands.
-	Executor string `yaml:"executor,omitempty"`
-	// Proxy is the service that leads out.
-	Proxy string `yaml:"proxy,omitempty"`
-	// Shared is the one-shot service and its volume.
-	Shared string `yaml:"shared,omitempty"`
-	// Profile is the profile that all of them sit behind.
-	Profile string `yaml:"profile,omitempty"`
-	// Prefix starts the names of twins, networks and other volumes.
-	Prefix string `yaml:"prefix,omitempty"`
+	Pi       string `yaml:"pi,omitempty" text:"name" doc:"The agent's service."`
+	Executor string `yaml:"executor,omitempty" text:"name" doc:"The service that runs commands."`
+	Proxy    string `yaml:"proxy,omitempty" text:"name" doc:"The service that leads out."`
+	Shared   string `yaml:"shared,omitempty" text:"name" doc:"The one-shot service and its volume."`
+	Profile  string `yaml:"profile,omitempty" text:"name" doc:"The profile that all of them sit behind."`
+	Prefix   string `yaml:"prefix,omitempty" text:"name" doc:"Starts the names of twins, networks and other volumes."`
 }
 
 // Internal is the network that has no way out.
@@ -217,13 +171,9 @@ func (n Names) Twin(service string) string { return n.Prefix + service }
 
 // User is config.yaml in the user's own config folder. No project can change it.
 type User struct {
-	Version int `yaml:"version"`
-	// MinimumIsolation raises every project to at least this isolation.
-	MinimumIsolation Isolation `yaml:"minimum_isolation,omitempty"`
-	// Runtimes names the engine's runtime for an isolation, where that is not the usual one.
-	Runtimes map[Isolation]string `yaml:"runtimes,omitempty"`
-	// UpstreamProxy is the company's proxy, through which the sandbox's proxy goes out.
-	UpstreamProxy string `yaml:"upstream_proxy,omitempty"`
-	// CAFile holds further certificate authorities for the sandbox to trust.
-	CAFile string `yaml:"ca_file,omitempty"`
+	Version          int                  `yaml:"version" min:"1" max:"1" doc:"The format of this file."`
+	MinimumIsolation Isolation            `yaml:"minimum_isolation,omitempty" oneof:"container gvisor microvm" doc:"Raises every project to at least this isolation."`
+	Runtimes         map[Isolation]string `yaml:"runtimes,omitempty" oneof:"container gvisor microvm" text:"runtime" doc:"The engine's runtime for an isolation, where that is not the usual one: {microvm: krun}."`
+	UpstreamProxy    string               `yaml:"upstream_proxy,omitempty" text:"proxy" doc:"The company's proxy, through which the sandbox's proxy goes out."`
+	CAFile           string               `yaml:"ca_file,omitempty" text:"hostfile" doc:"A PEM file of further certificate authorities for the sandbox to trust."`
 }

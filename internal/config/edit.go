@@ -1,0 +1,177 @@
+package config
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// SetHosts returns a config file with hosts as its network.allow or
+// network.private. Hosts that stay keep their place and their comments.
+func SetHosts(data []byte, key string, hosts []Host) ([]byte, error) {
+	cfg, err := Parse(Path, data)
+	if err != nil {
+		return nil, err
+	}
+	list := map[string]*[]Host{"allow": &cfg.Network.Allow, "private": &cfg.Network.Private}[key]
+	if list == nil {
+		return nil, fmt.Errorf("network.%s is not a list of hosts", key)
+	}
+	*list = slices.DeleteFunc(*list, func(old Host) bool { return !slices.Contains(hosts, old) })
+	for _, host := range hosts {
+		if !slices.Contains(*list, host) {
+			*list = append(*list, host)
+		}
+	}
+	return Update(data, cfg)
+}
+
+// ClearLearn returns a config file without network.learn.
+func ClearLearn(data []byte) ([]byte, error) {
+	cfg, err := Parse(Path, data)
+	if err != nil {
+		return nil, err
+	}
+	cfg.Network.Learn = nil
+	return Update(data, cfg)
+}
+
+// Update returns a config file that says want. It rewrites only the lines of
+// values that differ, and reads the result back before it trusts it.
+func Update(data []byte, want *Config) ([]byte, error) {
+	if err := want.Validate(); err != nil {
+		return nil, err
+	}
+	have, err := Parse(Path, data)
+	if err != nil {
+		return nil, err
+	}
+	wanted := reflect.ValueOf(want).Elem()
+	for _, c := range changes(nil, reflect.ValueOf(have).Elem(), wanted, reflect.ValueOf(Default()).Elem()) {
+		if !utf8.Valid(data) {
+			return nil, fault(Path, 0, "save it as UTF-8", "pisetup cannot edit a UTF-16 file")
+		}
+		top, err := parseYAML(Path, data)
+		if err != nil {
+			return nil, cannotEdit()
+		}
+		text := splitText(data)
+		text.apply(top, c)
+		data = text.bytes()
+	}
+	if got, err := Parse(Path, data); err != nil || !equal(reflect.ValueOf(got).Elem(), wanted) {
+		return nil, cannotEdit()
+	}
+	return data, nil
+}
+
+func cannotEdit() error {
+	return fault(Path, 0, "make the change by hand, or write the file with one key on each line and no aliases",
+		"pisetup cannot change this file without disturbing the rest of it")
+}
+
+// change is one value that differs. steps lead to it from the top.
+type change struct{ steps []step }
+
+type step struct {
+	name                 string
+	have, want, defaults reflect.Value
+}
+
+func changes(above []step, have, want, defaults reflect.Value) (found []change) {
+	wantKeys, defaultKeys := keysOf(want), keysOf(defaults)
+	for i, k := range keysOf(have) {
+		s := step{k.name, k.value, wantKeys[i].value, defaultKeys[i].value}
+		steps := append(slices.Clip(above), s)
+		if isSection(k.value.Type()) {
+			found = append(found, changes(steps, s.have, s.want, s.defaults)...)
+		} else if !equal(s.have, s.want) {
+			found = append(found, change{steps})
+		}
+	}
+	return found
+}
+
+// apply goes down the file's mappings as far as they exist, and writes the rest.
+func (t *text) apply(mapping *yaml.Node, c change) {
+	column := mapping.Column - 1
+	for i, s := range c.steps {
+		key, value := entry(mapping, s.name)
+		if key == nil {
+			last := len(mapping.Content) - 2
+			t.insert(t.end(mapping.Content[last], mapping.Content[last+1]), column, c.lines(i))
+			return
+		}
+		isLeaf := i == len(c.steps)-1
+		switch {
+		case !isLeaf && isBlock(value, yaml.MappingNode):
+			mapping, column = value, value.Column-1
+			continue
+		case !isLeaf && isNull(value) && value.Value == "":
+			t.insert(key.Line, column+2, c.lines(i+1))
+		case isLeaf && s.want.Kind() == reflect.Slice && isBlock(value, yaml.SequenceNode):
+			t.editList(key, value, s)
+		case isLeaf && s.want.Kind() == reflect.String && s.want.IsZero():
+			t.replace(key, value, nil)
+		default:
+			t.replace(key, value, entryLines(s.name, s.want, s.defaults))
+		}
+		return
+	}
+}
+
+// lines returns the changed value under the keys from step i on.
+func (c change) lines(i int) []string {
+	s := c.steps[i]
+	if i == len(c.steps)-1 {
+		return entryLines(s.name, s.want, s.defaults)
+	}
+	return append([]string{s.name + ":"}, indent(c.lines(i+1), 2)...)
+}
+
+func isBlock(node *yaml.Node, kind yaml.Kind) bool {
+	return node.Kind == kind && node.Style&yaml.FlowStyle == 0
+}
+
+// editList keeps the lines of each item that stays, and every line of comment.
+func (t *text) editList(key, list *yaml.Node, s step) {
+	type item struct{ above, own []string }
+	var items []item
+	from, dash := key.Line, 0
+	for _, node := range slices.DeleteFunc(slices.Clone(list.Content), isNull) {
+		dash = indentOf(t.lines[node.Line-1])
+		end := t.endOf(node, node.Line, dash)
+		items = append(items, item{t.lines[from : node.Line-1], t.lines[node.Line-1 : end]})
+		from = end
+	}
+	if len(items) == 0 {
+		dash = list.Column - 1
+	}
+	var lines, orphans []string
+	used := make([]bool, len(items))
+	for _, wanted := range s.want.Seq2() {
+		old := 0
+		for old < len(items) && (used[old] || !equal(s.have.Index(old), wanted)) {
+			old++
+		}
+		if old == len(items) {
+			lines = append(lines, t.render(dash, itemLines(wanted))...)
+			continue
+		}
+		lines, used[old] = append(append(lines, items[old].above...), items[old].own...), true
+	}
+	for i, item := range items {
+		if !used[i] {
+			orphans = append(orphans, item.above...)
+		}
+	}
+	start := key.Line
+	if s.want.Len() == 0 && !strings.Contains(t.lines[start-1], "#") && len(orphans) == 0 {
+		start = t.withOwnComment(key, s.name)
+	}
+	t.lines = slices.Concat(t.lines[:start], orphans, lines, t.lines[from:])
+}
