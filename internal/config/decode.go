@@ -44,7 +44,7 @@ func (d *decoder) value(path []string, node *yaml.Node, k key) error {
 		node = node.Alias
 	}
 	switch {
-	case isNull(node):
+	case isNull(node) || node.Kind == yaml.ScalarNode && node.Value == "":
 		return nil
 	case isSection(k.value.Type()):
 		return d.section(path, node, k.value)

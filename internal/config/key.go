@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/agnivade/levenshtein"
+
+	"pisetup/internal/stack"
 )
 
 // key is one field of a settings struct, with its value.
@@ -26,8 +28,14 @@ func keysOf(section reflect.Value) []key {
 	return keys
 }
 
-func (k key) doc() string     { return k.tag.Get("doc") }
-func (k key) oneOf() []string { return strings.Fields(k.tag.Get("oneof")) }
+func (k key) doc() string { return k.tag.Get("doc") }
+
+func (k key) oneOf() []string {
+	if k.tag.Get("oneof") == "STACKS" {
+		return stack.Names()
+	}
+	return strings.Fields(k.tag.Get("oneof"))
+}
 
 // required is meaningful in a list's items, which have no defaults.
 func (k key) required() bool { return !strings.Contains(k.tag.Get("yaml"), "omitempty") }

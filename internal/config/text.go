@@ -48,7 +48,6 @@ var textRules = map[string]textRule{
 	"rule":     {wanted: "a rule's name, as `pisetup check` prints it", pattern: `^[a-z][a-z0-9-]*$`, anyCase: true},
 	"runtime":  {wanted: "a runtime's name or path, like runsc", pattern: `^[A-Za-z0-9/][A-Za-z0-9._/-]*$`},
 	"service":  {wanted: "a Compose service's name", pattern: `^[A-Za-z0-9._-]+$`},
-	"stack":    {wanted: "a stack's name", pattern: `^[a-z]+$`, anyCase: true},
 	"stage":    {wanted: "a Dockerfile stage's name", pattern: `^[A-Za-z][A-Za-z0-9._-]*$`},
 	"tool":     {wanted: "a command's name, with no folder", pattern: `^[A-Za-z0-9_][A-Za-z0-9._+-]*$`},
 	"variable": {wanted: "a variable's name, with no value", pattern: `^[A-Za-z_][A-Za-z0-9_.-]*$`},

@@ -6,7 +6,7 @@
 //
 //	doc      what the key means
 //	text     the entry of textRules that its text must meet
-//	oneof    the words that it may hold
+//	oneof    the words that it may hold, or STACKS for the stacks' names
 //	min,max  the range of a number, size or duration
 //	example  a value that a new file offers in a comment
 package config
@@ -30,7 +30,7 @@ type Config struct {
 	App       App       `yaml:"app" doc:"What the executor, which runs the project's commands, is made from."`
 	Alias     string    `yaml:"alias" text:"alias" doc:"The executor's host name inside the sandbox."`
 	Port      int       `yaml:"port,omitempty" min:"1024" max:"65535" doc:"The port that the executor listens on."`
-	Stacks    []string  `yaml:"stacks,omitempty" text:"stack" doc:"The project's toolchains. They decide shims, caches and proxy settings."`
+	Stacks    []string  `yaml:"stacks,omitempty" oneof:"STACKS" doc:"The project's toolchains. They decide shims, caches and proxy settings."`
 	Commands  Commands  `yaml:"commands,omitempty" doc:"Shell commands that run in the executor."`
 	Network   Network   `yaml:"network,omitempty" doc:"What the proxy, the sandbox's only way out, lets through."`
 	Twins     Twins     `yaml:"twins,omitempty" doc:"Each service that the app depends on gets a twin: same name, empty data."`
@@ -82,7 +82,7 @@ type Network struct {
 	Mode    NetworkMode `yaml:"mode,omitempty" oneof:"allowlist log" doc:"allowlist refuses other hosts; log lets every public host through and records it."`
 	Allow   []Host      `yaml:"allow,omitempty" example:"[docs.example.com]" doc:"Public hosts: example.com, \"*.example.com\" or example.com:8443."`
 	Private []Host      `yaml:"private,omitempty" example:"[mirror.corp.example:8081]" doc:"Hosts that are allowed although they have a private address."`
-	Learn   []string    `yaml:"learn,omitempty" text:"stack" doc:"Stacks whose registries the first approved start asks the image for."`
+	Learn   []string    `yaml:"learn,omitempty" oneof:"STACKS" doc:"Stacks whose registries the first approved start asks the image for."`
 }
 
 // Twins adjusts which services are twinned. By default, all that the app depends on.

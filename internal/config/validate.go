@@ -69,7 +69,7 @@ func (v validator) at(err error, path ...string) error {
 
 func (v validator) section(path []string, section reflect.Value) error {
 	for _, k := range keysOf(section) {
-		if k.value.Kind() == reflect.String && k.value.IsZero() && !k.required() && !hasDefault(child(path, k.name)) {
+		if k.value.Kind() == reflect.String && k.value.IsZero() && !k.required() {
 			continue
 		}
 		if err := v.value(child(path, k.name), k); err != nil {
@@ -77,23 +77,6 @@ func (v validator) section(path []string, section reflect.Value) error {
 		}
 	}
 	return nil
-}
-
-// hasDefault reports whether an empty text at path would wipe out a default.
-func hasDefault(path []string) bool {
-	value := reflect.ValueOf(Default()).Elem()
-	for _, step := range path {
-		if !isSection(value.Type()) {
-			return false
-		}
-		keys := keysOf(value)
-		index := slices.IndexFunc(keys, func(k key) bool { return k.name == step })
-		if index < 0 {
-			return false
-		}
-		value = keys[index].value
-	}
-	return !value.IsZero()
 }
 
 func (v validator) value(path []string, k key) error {
