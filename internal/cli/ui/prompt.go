@@ -2,9 +2,13 @@ package ui
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"os"
+	"slices"
 
 	"charm.land/huh/v2"
+	"charm.land/lipgloss/v2"
 
 	"pisetup/internal/hint"
 	"pisetup/internal/termtext"
@@ -27,7 +31,7 @@ type Terminal struct{ App *App }
 
 // Confirm asks for a yes; Enter alone is a no.
 func (t Terminal) Confirm(question, flag string) (yes bool, err error) {
-	err = t.ask(question, flag, huh.NewConfirm().Title(termtext.Block(question)).Value(&yes))
+	err = t.ask(question, flag, huh.NewConfirm().Title(termtext.Block(question)).WithButtonAlignment(lipgloss.Left).Value(&yes))
 	return yes, err
 }
 
@@ -59,20 +63,85 @@ func (t Terminal) ask(question, flag string, field huh.Field) error {
 	return t.App.RunForm(huh.NewForm(huh.NewGroup(field)))
 }
 
+// Accessible reports whether forms are plain questions and typed answers, as a screen reader needs.
+func Accessible() bool {
+	return !slices.Contains([]string{"", "0", "false"}, os.Getenv("ACCESSIBLE")) || os.Getenv("TERM") == "dumb"
+}
+
 // RunForm runs a form on the terminal, honouring ACCESSIBLE and NO_COLOR.
 func (a *App) RunForm(form *huh.Form) error {
-	form = form.WithInput(a.In).WithOutput(a.Err)
-	if os.Getenv("ACCESSIBLE") != "" {
-		form = form.WithAccessible(true)
-	}
-	if !Colourful(a.Err) {
-		form = form.WithTheme(huh.ThemeFunc(huh.ThemeBase))
+	form = form.WithInput(a.In).WithOutput(a.Err).WithTheme(huh.ThemeFunc(a.theme))
+	if terminal, ok := a.In.(*os.File); ok && Accessible() {
+		input := &typedAnswers{File: terminal}
+		err := form.WithAccessible(true).WithInput(input).WithOutput(untilEnded{a.Err, input}).Run()
+		if input.ended > 0 {
+			fmt.Fprintln(a.Err)
+			return ErrCancelled
+		}
+		return err
 	}
 	err := form.Run()
 	if errors.Is(err, huh.ErrUserAborted) {
 		return ErrCancelled
 	}
 	return err
+}
+
+// theme uses the terminal's own palette, which suits a light background as well as a dark one.
+func (a *App) theme(isDark bool) *huh.Styles {
+	styles := huh.ThemeBase(isDark)
+	plain := lipgloss.NewStyle()
+	accent, faint, alarm := plain, plain, plain
+	if Colourful(a.Err) && !Accessible() {
+		accent, faint, alarm = plain.Foreground(lipgloss.Cyan), plain.Faint(true), plain.Foreground(lipgloss.Red)
+		styles.Focused.Title = plain.Bold(true)
+	}
+	field := &styles.Focused
+	field.Description = faint
+	field.ErrorMessage, field.ErrorIndicator = alarm, alarm.SetString(" *")
+	field.SelectSelector, field.MultiSelectSelector = accent.SetString("> "), accent.SetString("> ")
+	field.SelectedOption, field.SelectedPrefix = accent, accent.SetString("[x] ")
+	field.TextInput.Prompt, field.TextInput.Placeholder = accent, faint
+	// Without colour, the brackets alone must show which button Enter presses.
+	field.FocusedButton = accent.Transform(func(label string) string { return "[ " + label + " ]" }).MarginRight(1)
+	field.BlurredButton = plain.Padding(0, 2).MarginRight(1)
+	styles.Blurred = styles.Focused
+	styles.Blurred.Base = styles.Focused.Base.BorderStyle(lipgloss.HiddenBorder())
+	styles.Help.ShortKey, styles.Help.ShortDesc, styles.Help.ShortSeparator = plain, faint, faint
+	return styles
+}
+
+// typedAnswers notices Ctrl-D, which huh's accessible mode would take for a yes to every default.
+type typedAnswers struct {
+	*os.File
+	ended int
+}
+
+// Read answers the rest of an ended form with empty lines, since huh cannot stop in the middle of one.
+func (t *typedAnswers) Read(buffer []byte) (int, error) {
+	const moreThanAnyFormHas = 100
+	if t.ended == 0 {
+		if n, err := t.File.Read(buffer); err == nil {
+			return n, nil
+		}
+	}
+	if t.ended++; t.ended > moreThanAnyFormHas {
+		return 0, io.EOF
+	}
+	return copy(buffer, "\n"), nil
+}
+
+// untilEnded hides the questions that come after Ctrl-D.
+type untilEnded struct {
+	io.Writer
+	input *typedAnswers
+}
+
+func (u untilEnded) Write(text []byte) (int, error) {
+	if u.input.ended > 0 {
+		return len(text), nil
+	}
+	return u.Writer.Write(text)
 }
 
 func numbered(labels []string) []huh.Option[int] {
