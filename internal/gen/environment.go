@@ -1,0 +1,81 @@
+package gen
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pisetup/cmd/executor/layout"
+	"pisetup/internal/config"
+	"pisetup/internal/detect"
+	"pisetup/internal/stack"
+)
+
+// KeyVariables are the providers' keys that pi takes from the shell under Compose alone.
+var KeyVariables = []string{
+	"ANTHROPIC_API_KEY", "DEEPSEEK_API_KEY", "GEMINI_API_KEY", "GROQ_API_KEY",
+	"MISTRAL_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "XAI_API_KEY",
+}
+
+// ProxyEnv is what sends the tools in pi and executor through the proxy.
+func ProxyEnv(cfg *config.Config, facts *detect.Facts) map[string]string {
+	direct := []string{"localhost", "127.0.0.1", "::1", cfg.Alias, cfg.Names.Executor}
+	for _, twin := range facts.Twins {
+		direct = append(direct, twin.Hostnames...)
+	}
+	address := fmt.Sprintf("http://%s:%d", cfg.Names.Proxy, layout.ProxyPort)
+	env := map[string]string{}
+	// Tools disagree on the case: curl reads only http_proxy, some only HTTP_PROXY.
+	for name, value := range map[string]string{"http_proxy": address, "https_proxy": address, "no_proxy": strings.Join(direct, ",")} {
+		env[name], env[strings.ToUpper(name)] = value, value
+	}
+	for _, s := range stacks(cfg) {
+		maps.Copy(env, s.ProxySettings(cfg.Names.Proxy, layout.ProxyPort, direct))
+	}
+	return env
+}
+
+func stacks(cfg *config.Config) []stack.Stack {
+	var known []stack.Stack
+	for _, name := range cfg.Stacks {
+		if s, ok := stack.Named(name); ok {
+			known = append(known, s)
+		}
+	}
+	return known
+}
+
+// shims lists the tools that the agent's shell forwards to the executor.
+func shims(cfg *config.Config) []string {
+	tools := slices.Clone(cfg.Commands.Shims)
+	for _, s := range stacks(cfg) {
+		tools = append(tools, s.Tools...)
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
+}
+
+// inheritedEnv is a service's environment without what the sandbox sets itself,
+// and without the settings of a proxy that it cannot reach.
+func inheritedEnv(service map[string]any, ours ...map[string]string) []field {
+	env, _ := service["environment"].(map[string]any)
+	var fields []field
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		taken := slices.ContainsFunc(ours, func(settings map[string]string) bool {
+			_, set := settings[name]
+			return set
+		})
+		if !taken && !isProxySetting(name) && !strings.HasPrefix(name, "PISETUP_") {
+			fields = append(fields, copiedField(name, env[name]))
+		}
+	}
+	return fields
+}
+
+func isProxySetting(name string) bool {
+	return slices.Contains([]string{
+		"http_proxy", "https_proxy", "ftp_proxy", "all_proxy", "no_proxy",
+		"npm_config_proxy", "npm_config_https_proxy", "npm_config_noproxy",
+	}, strings.ToLower(name))
+}

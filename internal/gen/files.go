@@ -1,0 +1,79 @@
+package gen
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"pisetup/cmd"
+	"pisetup/cmd/executor/layout"
+	"pisetup/internal/config"
+)
+
+// Paths inside the .pisetup folder.
+const (
+	skillFolder = "skills/project-exec"
+	scriptFile  = skillFolder + "/execute.sh"
+	promptFile  = "system-prompt.md"
+)
+
+// places gives the templates the paths inside the containers.
+type places struct {
+	FilesDir, SharedDir, Binary, ImageBinary, AgentHome, AgentDir, Script string
+}
+
+var containerPlaces = places{
+	FilesDir:    layout.FilesDir,
+	SharedDir:   layout.SharedDir,
+	Binary:      layout.Binary,
+	ImageBinary: layout.ImageBinary,
+	AgentHome:   layout.AgentHome,
+	AgentDir:    layout.AgentDir,
+	Script:      layout.FilesDir + "/" + scriptFile,
+}
+
+type filesView struct {
+	*config.Config
+	places
+	Shims []string
+}
+
+// Forwarded is how the agent runs one of the config's shell commands.
+func (v filesView) Forwarded(command string) string {
+	command = strings.TrimSpace(command)
+	tool, _, _ := strings.Cut(command, " ")
+	switch {
+	case !isWord(command, wordCharacters+"/:=@, ") || strings.Contains(tool, "="):
+		return v.Script + " sh -c '" + strings.ReplaceAll(command, "'", `'\''`) + "'"
+	case slices.Contains(v.Shims, tool):
+		return command
+	default:
+		return v.Script + " " + command
+	}
+}
+
+// Files renders everything in .pisetup but config.yaml, by its path from the
+// folder that holds .pisetup. Files that end in .sh are meant to be executable.
+func Files(cfg *config.Config) (map[string][]byte, error) {
+	if err := requireWords("a Pi version", wordCharacters+"+", cfg.Agent.Version); err != nil {
+		return nil, err
+	}
+	if err := requireWords("a Debian package", wordCharacters+"+:=~", cfg.Agent.Packages...); err != nil {
+		return nil, err
+	}
+	squid, err := Squid(cfg, SquidOptions{})
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{path.Join(config.Folder, "squid.conf"): squid}
+	view := filesView{Config: cfg, places: containerPlaces, Shims: shims(cfg)}
+	for _, name := range []string{"Dockerfile.pi", "Dockerfile.proxy", "Dockerfile.executor", skillFolder + "/SKILL.md", scriptFile, promptFile} {
+		if files[path.Join(config.Folder, name)], err = render(path.Base(name), view); err != nil {
+			return nil, err
+		}
+	}
+	for name, source := range cmd.ExecutorSource() {
+		files[path.Join(config.Folder, "executor", name)] = source
+	}
+	return files, nil
+}

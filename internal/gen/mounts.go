@@ -1,0 +1,133 @@
+package gen
+
+import (
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pisetup/cmd/executor/layout"
+	"pisetup/internal/detect"
+)
+
+// mount is one item under a service's volumes.
+type mount struct {
+	Text    string // already YAML
+	Comment string
+}
+
+// volume is one item under the top-level volumes.
+type volume struct{ Name, Purpose string }
+
+// within reports whether name is dir or lies under it, and the way down to it.
+// Both are clean, and both absolute or both relative to Root.
+func within(name, dir string) (rest string, ok bool) {
+	switch dir {
+	case name:
+		return ".", true
+	case ".":
+		return name, true
+	}
+	return strings.CutPrefix(name, strings.TrimSuffix(dir, "/")+"/")
+}
+
+func isWithin(name, dir string) bool {
+	_, ok := within(name, dir)
+	return ok
+}
+
+// isReserved reports whether a mount at target would hide or replace the sandbox's own.
+func isReserved(target string) bool {
+	return target == "/tmp" || target == layout.ExecutorHome || target == "/" ||
+		isWithin(target, layout.SharedDir) || isWithin(target, layout.FilesDir)
+}
+
+// breaksAgent reports whether a mount at target would hide part of the agent's image.
+func breaksAgent(target string) bool {
+	needed := []string{"/bin", "/lib", "/etc/passwd", "/etc/ssl", "/usr/bin", "/usr/lib", "/usr/local/bin/node", "/usr/local/lib/node_modules", layout.AgentHome}
+	return slices.ContainsFunc(needed, func(dir string) bool { return isWithin(dir, target) || isWithin(target, dir) })
+}
+
+// hostPath writes a path under Root as Compose resolves it: from the first Compose file's folder.
+func (o *override) hostPath(fromRoot string) string {
+	// Both are absolute, so there is always a way.
+	relative, _ := filepath.Rel(o.project.Source.ProjectDir, filepath.Join(o.facts.Root, fromRoot))
+	relative = filepath.ToSlash(relative)
+	if relative != "." && !isWithin(relative, "..") {
+		relative = "./" + relative
+	}
+	return literal(relative)
+}
+
+// bind mounts a path of the project. The z lets containers read it under SELinux.
+func (o *override) bind(m detect.Mount) mount {
+	source, target := o.hostPath(m.Source), literal(m.Target)
+	// The short form would make a folder in place of a missing secret.
+	mustExist := slices.Contains(o.facts.SecretFiles, m.Source)
+	if mustExist || strings.Contains(source+target, ":") {
+		return mount{Text: fmt.Sprintf("{type: bind, source: %s, target: %s, read_only: %t, bind: {selinux: z, create_host_path: %t}}",
+			yamlItem(source), yamlItem(target), m.ReadOnly, !mustExist)}
+	}
+	options := "z"
+	if m.ReadOnly {
+		options = "ro,z"
+	}
+	return mount{Text: yamlScalar(source + ":" + target + ":" + options)}
+}
+
+// volumeMount takes no option, ro or nocopy.
+func volumeMount(name, target, option string) mount {
+	target = literal(target)
+	if strings.Contains(target, ":") {
+		return mount{Text: fmt.Sprintf("{type: volume, source: %s, target: %s, read_only: %t, volume: {nocopy: %t}}",
+			yamlItem(name), yamlItem(target), option == "ro", option == "nocopy")}
+	}
+	return mount{Text: yamlScalar(strings.TrimSuffix(name+":"+target+":"+option, ":"))}
+}
+
+func (m mount) because(comment string) mount {
+	m.Comment = comment
+	return m
+}
+
+// projectMounts binds the project's files, writable whatever the app says since
+// editing them is the agent's job, but never the folders that the host runs things from.
+func (o *override) projectMounts(sources []detect.Mount) []mount {
+	var binds, guards []mount
+	for _, source := range sources {
+		source.ReadOnly = false
+		for _, guarded := range []string{".git", o.filesFolder} {
+			if isWithin(source.Source, guarded) {
+				source.ReadOnly = true
+			} else if rest, ok := within(guarded, source.Source); ok {
+				guard := detect.Mount{Source: guarded, Target: path.Join(source.Target, rest), ReadOnly: true}
+				if !slices.ContainsFunc(sources, func(m detect.Mount) bool { return m.Target == guard.Target }) {
+					guards = append(guards, o.bind(guard))
+				}
+			}
+		}
+		binds = append(binds, o.bind(source))
+	}
+	if len(guards) > 0 {
+		guards[0].Comment = "Read-only, so that no hook and no change to these walls can be planted."
+	}
+	return append(binds, guards...)
+}
+
+// addVolume declares a volume with the sandbox's prefix, and returns its name.
+func (o *override) addVolume(stem, purpose string) string {
+	stem = o.Names.Prefix + strings.Join(strings.FieldsFunc(stem, func(r rune) bool { return !isAlphanumeric(r) && r != '_' }), "-")
+	name := stem
+	for n := 2; o.hasVolume(name); n++ {
+		name = fmt.Sprintf("%s-%d", stem, n)
+	}
+	o.Volumes = append(o.Volumes, volume{name, purpose})
+	return name
+}
+
+// hasVolume also looks at the user's volumes, whose data a namesake would share.
+func (o *override) hasVolume(name string) bool {
+	_, theirs := o.project.Model.Volumes[name]
+	return theirs || slices.ContainsFunc(o.Volumes, func(v volume) bool { return v.Name == name })
+}

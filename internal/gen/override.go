@@ -1,0 +1,205 @@
+package gen
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pisetup/cmd/executor/layout"
+	"pisetup/internal/compose"
+	"pisetup/internal/config"
+	"pisetup/internal/detect"
+)
+
+// The labels of generated services.
+const (
+	// LabelRole is pi, executor, proxy, shared or twin.
+	LabelRole = "pisetup.role"
+	// LabelTwinOf names the service that a twin stands in for.
+	LabelTwinOf = "pisetup.twin-of"
+)
+
+// Runtime is the usual name of the engine's runtime for an isolation, or "" for its default.
+func Runtime(isolation config.Isolation) string {
+	return map[config.Isolation]string{config.GVisor: "runsc", config.MicroVM: "kata"}[isolation]
+}
+
+// override is what the override's template reads.
+type override struct {
+	*config.Config
+	places
+	project *compose.Project
+	facts   *detect.Facts
+	// filesFolder is .pisetup, from Root.
+	filesFolder string
+
+	Profiles, Context, ProxyInside, Runtime string
+	FilesMount                              mount
+	ProxyEnv, Keys                          []field
+	Pi, Executor, Shared                    service
+	Twins                                   []service
+	TwinCapabilities                        []string
+	Volumes                                 []volume
+}
+
+// service holds what differs from project to project in one generated service.
+type service struct {
+	Name, Original, Reason string
+	Workdir, Tmp           string
+	// Arguments are already YAML.
+	Arguments                    []string
+	Hostnames, EnvFiles, LeftOut []string
+	// Fields and Inherited come from the original; Env is the sandbox's own.
+	Fields, Inherited, Env, DependsOn []field
+	Mounts                            []mount
+}
+
+// Override renders the sandbox's services, networks and volumes as a Compose file.
+func Override(project *compose.Project, cfg *config.Config, facts *detect.Facts) ([]byte, error) {
+	folder, err := filepath.Rel(facts.Root, filepath.Join(project.Source.Dir, config.Folder))
+	if err != nil {
+		return nil, err
+	}
+	o := &override{
+		Config: cfg, places: containerPlaces, project: project, facts: facts,
+		filesFolder:      filepath.ToSlash(folder),
+		Profiles:         yamlList([]string{cfg.Names.Profile}),
+		ProxyInside:      proxyInside(cfg),
+		Runtime:          Runtime(cfg.Isolation),
+		ProxyEnv:         literalFields(ProxyEnv(cfg, facts)),
+		TwinCapabilities: TwinCapabilities,
+		Volumes:          []volume{{cfg.Names.Shared, "the executor's binary and token"}},
+	}
+	o.Context = yamlScalar(o.hostPath(o.filesFolder))
+	o.FilesMount = o.bind(detect.Mount{Source: o.filesFolder, Target: layout.FilesDir, ReadOnly: true})
+	for _, name := range KeyVariables {
+		o.Keys = append(o.Keys, field{Name: name})
+	}
+	tree := arrange(facts.App)
+	o.describePi(tree)
+	o.describeExecutor(tree)
+	o.addVolumes()
+	for _, twin := range facts.Twins {
+		o.Twins = append(o.Twins, o.describeTwin(twin))
+	}
+	return render("override.yml", o)
+}
+
+func (o *override) describePi(tree sourceTree) {
+	arguments := []string{
+		layout.Binary, "agent", "--", "pi",
+		"--offline", "--no-approve", "--no-extensions", "--no-skills", "--no-prompt-templates", "--no-themes",
+		"--skill", path.Join(layout.FilesDir, skillFolder),
+		"--append-system-prompt", path.Join(layout.FilesDir, promptFile),
+	}
+	if tree.start != o.facts.App.Workdir {
+		arguments = append(arguments, "--append-system-prompt", "Run the project's commands from "+o.facts.App.Workdir+".")
+	}
+	env := o.guardEnv(tree)
+	env["HOME"] = layout.AgentHome
+	env[layout.EnvURL] = fmt.Sprintf("http://%s:%d", o.Alias, o.Port)
+	env[layout.EnvShims] = strings.Join(shims(o.Config), " ")
+	tree.addFolders(env)
+	o.Pi = service{
+		Workdir: literal(tree.start),
+		Tmp:     tmp(o.Limits.Pi),
+		Env:     literalFields(env),
+		Mounts:  o.projectMounts(tree.agent),
+	}
+	for _, argument := range arguments {
+		o.Pi.Arguments = append(o.Pi.Arguments, yamlScalar(literal(argument)))
+	}
+}
+
+func (o *override) describeExecutor(tree sourceTree) {
+	app := o.facts.App
+	env := o.guardEnv(tree)
+	var folders []string
+	for _, s := range stacks(o.Config) {
+		maps.Copy(env, s.Env)
+		folders = append(folders, s.Path...)
+	}
+	env["HOME"] = layout.ExecutorHome
+	env[layout.EnvPort] = strconv.Itoa(o.Port)
+	if o.Brakes.Command > 0 {
+		env[layout.EnvTimeout] = strconv.Itoa(int(math.Ceil(o.Brakes.Command.Seconds())))
+	}
+	if len(folders) > 0 {
+		env[layout.EnvPath] = strings.Join(folders, ":")
+	}
+	if len(app.Entrypoint) > 0 {
+		env[layout.EnvEntrypoint] = jsonText(app.Entrypoint)
+	}
+	tree.addFolders(env)
+
+	original := o.project.Verbatim(app.Service)
+	image := o.imageField(original, app.Build, app.Image)
+	if app.ImageFromConfig {
+		image = o.imageField(nil, nil, app.Image)
+	}
+	o.Executor = service{
+		Workdir:   literal(app.Workdir),
+		Tmp:       tmp(o.Limits.Executor),
+		Fields:    append([]field{image}, copyFields(original, executorFields)...),
+		EnvFiles:  o.hostPaths(app.EnvFiles),
+		Inherited: inheritedEnv(original, env, ProxyEnv(o.Config, o.facts)),
+		Env:       literalFields(env),
+		Mounts:    o.projectMounts(tree.executor),
+		LeftOut:   o.leftOut(app.Service),
+	}
+	for _, secret := range app.Secrets {
+		if !isReserved(secret.Target) {
+			secret.ReadOnly = true
+			o.Executor.Mounts = append(o.Executor.Mounts, o.bind(secret))
+		}
+	}
+	for _, twin := range o.facts.Twins {
+		o.Executor.DependsOn = append(o.Executor.DependsOn, o.waitFor(twin))
+	}
+}
+
+// addVolumes gives pi and executor their storage, and has the one-shot hand it to the user.
+func (o *override) addVolumes() {
+	o.Shared.Mounts = []mount{volumeMount(o.Names.Shared, layout.SharedDir, "")}
+	o.Shared.Arguments = []string{layout.ImageBinary, "install", layout.SharedDir, "--uid=${PISETUP_UID:-1000}", "--gid=${PISETUP_GID:-1000}"}
+	// Only the executor's image may fill a volume, so the others mount it with nocopy.
+	owned := func(stem, purpose string) string {
+		name := o.addVolume(stem, purpose)
+		o.Shared.Mounts = append(o.Shared.Mounts, volumeMount(name, "/volumes/"+name, "nocopy"))
+		o.Shared.Arguments = append(o.Shared.Arguments, yamlScalar("--own=/volumes/"+name))
+		return name
+	}
+	for _, dir := range slices.DeleteFunc(slices.Clone(o.facts.App.DependencyDirs), isReserved) {
+		name := owned("deps-"+dir, "dependencies in "+dir)
+		o.Executor.Mounts = append(o.Executor.Mounts, volumeMount(name, dir, ""))
+		if !breaksAgent(dir) {
+			o.Pi.Mounts = append(o.Pi.Mounts, volumeMount(name, dir, "nocopy"))
+		}
+	}
+	for _, dir := range slices.DeleteFunc(slices.Clone(o.facts.App.WritableDirs), isReserved) {
+		o.Executor.Mounts = append(o.Executor.Mounts, volumeMount(owned("dir-"+dir, "what commands write to "+dir), dir, ""))
+	}
+	shared := volumeMount(o.Names.Shared, layout.SharedDir, "ro")
+	o.Executor.Mounts = append(o.Executor.Mounts,
+		volumeMount(owned("home", "the executor's home and caches"), layout.ExecutorHome, "").because("The sandbox's own."), shared)
+	o.Pi.Mounts = append(o.Pi.Mounts,
+		volumeMount(o.addVolume("agent", "Pi's settings and conversations, for this project only"), layout.AgentHome, "").because("The sandbox's own."),
+		shared, o.FilesMount)
+}
+
+// tmp lets programs run from /tmp, as `go test` needs, and fill only half of the memory.
+func tmp(limit config.Limit) string {
+	return fmt.Sprintf("/tmp:exec,mode=1777,size=%dm", max(limit.Memory>>21, 1))
+}
+
+func jsonText(value any) string {
+	// Lists and maps of strings always encode.
+	text, _ := json.Marshal(value)
+	return string(text)
+}

@@ -1,0 +1,42 @@
+// Package gen renders the sandbox's files from the config and the project's
+// facts. It starts no process and writes no file.
+package gen
+
+import (
+	"bytes"
+	"fmt"
+	"sync"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+
+	"pisetup/templates"
+)
+
+// functions holds only what the templates call, because text/template inspects
+// every function that it is given, for each template.
+var functions = sync.OnceValue(func() template.FuncMap {
+	picked := template.FuncMap{
+		"yaml": yamlScalar, "item": yamlItem, "list": yamlList, "fields": yamlFields, "comment": commentText,
+	}
+	hermetic := sprig.HermeticTxtFuncMap()
+	for _, name := range []string{"indent", "join", "replace", "sortAlpha", "uniq", "wrap"} {
+		picked[name] = hermetic[name]
+	}
+	return picked
+})
+
+// render fills the template of the named file. Few are needed twice in one
+// process, so none is kept.
+func render(file string, data any) ([]byte, error) {
+	name := file + ".tmpl"
+	t, err := template.New(name).Funcs(functions()).ParseFS(templates.FS, name)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	if err := t.Execute(&out, data); err != nil {
+		return nil, fmt.Errorf("rendering %s: %w", file, err)
+	}
+	return out.Bytes(), nil
+}

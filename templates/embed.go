@@ -1,0 +1,9 @@
+// Package templates holds one text/template for each file that pisetup generates.
+package templates
+
+import "embed"
+
+// FS holds the templates, each named after its file with .tmpl added.
+//
+//go:embed *.tmpl
+var FS embed.FS
