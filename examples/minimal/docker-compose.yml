@@ -1,0 +1,7 @@
+services:
+  app:
+    build: .
+    userns_mode: keep-id
+    volumes:
+      - .:/home/app/src:z
+    command: ["/bin/true"]
