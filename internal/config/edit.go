@@ -149,39 +149,33 @@ func isBlock(node *yaml.Node, kind yaml.Kind) bool {
 
 // editList keeps the lines of each item that stays, and every line of comment.
 func (t *text) editList(key, list *yaml.Node, s step) {
-	type item struct{ above, own []string }
-	var items []item
-	from, dash := key.Line, 0
-	for _, node := range slices.DeleteFunc(slices.Clone(list.Content), isNull) {
+	kept := make([][]string, s.want.Len()) // by new position: the item with the comments above it
+	var comments []string
+	from, dash := key.Line, list.Column-1
+	for i, node := range slices.DeleteFunc(slices.Clone(list.Content), isNull) {
 		dash = indentOf(t.lines[node.Line-1])
 		end := t.endOf(node, node.Line, dash)
-		items = append(items, item{t.lines[from : node.Line-1], t.lines[node.Line-1 : end]})
+		comments = append(comments, t.lines[from:node.Line-1]...)
+		own := slices.Clone(t.lines[node.Line-1 : end])
 		from = end
-	}
-	if len(items) == 0 {
-		dash = list.Column - 1
-	}
-	var lines, orphans []string
-	used := make([]bool, len(items))
-	for _, wanted := range s.want.Seq2() {
-		old := 0
-		for old < len(items) && (used[old] || !equal(s.have.Index(old), wanted)) {
-			old++
+		to := 0
+		for to < len(kept) && (kept[to] != nil || !equal(s.have.Index(i), s.want.Index(to))) {
+			to++
 		}
-		if old == len(items) {
-			lines = append(lines, t.render(dash, itemLines(wanted))...)
-			continue
+		if to < len(kept) {
+			kept[to], comments = append(comments, own...), nil
+		} else {
+			comments = append(comments, slices.DeleteFunc(own, func(line string) bool { return !isComment(line) })...)
 		}
-		lines, used[old] = append(append(lines, items[old].above...), items[old].own...), true
 	}
-	for i, item := range items {
-		if !used[i] {
-			orphans = append(orphans, item.above...)
+	for i := range kept {
+		if kept[i] == nil {
+			kept[i] = t.render(dash, itemLines(s.want.Index(i)))
 		}
 	}
 	start := key.Line
-	if s.want.Len() == 0 && !strings.Contains(t.lines[start-1], "#") && len(orphans) == 0 {
-		start = t.withOwnComment(key, s.name)
+	if len(kept)+len(comments) == 0 && !strings.Contains(t.lines[start-1], "#") {
+		start = t.withOwnComment(key)
 	}
-	t.lines = slices.Concat(t.lines[:start], orphans, lines, t.lines[from:])
+	t.lines = slices.Concat(t.lines[:start], slices.Concat(kept...), comments, t.lines[from:])
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"reflect"
 	"slices"
 	"strings"
 
@@ -70,7 +69,7 @@ func (t *text) replace(key, value *yaml.Node, lines []string) {
 		comments = comments[1:]
 	}
 	if len(lines)+len(comments) == 0 {
-		start = t.withOwnComment(key, key.Value)
+		start = t.withOwnComment(key)
 	}
 	t.lines = slices.Replace(t.lines, start, end, t.render(key.Column-1, append(comments, lines...))...)
 }
@@ -92,25 +91,19 @@ func commentsIn(node *yaml.Node) (comments []string) {
 }
 
 // withOwnComment returns the index of a key's line, or of the comment above it if Marshal wrote that.
-func (t *text) withOwnComment(key *yaml.Node, name string) int {
+func (t *text) withOwnComment(key *yaml.Node) int {
 	start := key.Line - 1
-	for _, section := range keysOf(reflect.ValueOf(Config{})) {
-		keys := append(keysOfAny(section.value), section)
-		for _, k := range keys {
-			if start > 0 && k.name == name && strings.TrimSpace(t.lines[start-1]) == "# "+k.doc() {
-				return start - 1
-			}
-		}
+	if start > 0 && isDoc(Reference(Default()), strings.TrimSpace(t.lines[start-1])) {
+		return start - 1
 	}
 	return start
 }
 
-func keysOfAny(value reflect.Value) []key {
-	if !isSection(value.Type()) {
-		return nil
-	}
-	return keysOf(value)
+func isDoc(settings []Setting, comment string) bool {
+	return slices.ContainsFunc(settings, func(s Setting) bool { return comment == "# "+s.Doc || isDoc(s.Keys, comment) })
 }
+
+func isComment(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "#") }
 
 // end returns the number of the last line of a key's value.
 func (t *text) end(key, value *yaml.Node) int { return t.endOf(value, key.Line, key.Column-1) }

@@ -14,10 +14,10 @@ import (
 	"pisetup/internal/config"
 )
 
-const (
-	askTimeout    = 5 * time.Second
-	lookupTimeout = time.Second
-)
+// askTimeout is a variable for the test of a toolchain that hangs.
+var askTimeout = 5 * time.Second
+
+const lookupTimeout = time.Second
 
 // A question is a command that prints one setting.
 type question struct {
