@@ -1,0 +1,136 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"pisetup/internal/gateway/dialect"
+	"pisetup/internal/gateway/provider"
+)
+
+const (
+	// Pi tells an Anthropic subscription's token from an API key by this text.
+	anthropicLoginMark = "sk-ant-oat"
+	codexClaim         = "https://api.openai.com/auth"
+)
+
+// account is a route in use.
+type account struct {
+	route    Route
+	provider provider.Provider
+	// dummy is what Pi has in place of the key.
+	dummy string
+	// subscription is nil for a plain key.
+	subscription *subscription
+
+	mu    sync.Mutex
+	known []string
+}
+
+// access is a key and the base URL that it goes to.
+type access struct{ key, base string }
+
+func newAccount(route Route, options Options) *account {
+	a := &account{route: route, dummy: options.Token}
+	a.provider, _ = provider.Named(route.Provider)
+	login := parseLogin(route.Login)
+	a.remember(route.Key, login.Access, login.Refresh)
+	if route.Login != nil {
+		a.subscription = &subscription{provider: route.Provider, vault: route.vault, runPi: options.Refresh, current: route.Login}
+	}
+	// The dummy has the shape that Pi looks for in the real thing.
+	if strings.Contains(cmp.Or(route.Key, login.Access), anthropicLoginMark) {
+		a.dummy = anthropicLoginMark + "-" + options.Token
+	} else if slices.Contains(a.provider.APIs, dialect.Codex) {
+		claims := `{"` + codexClaim + `":{"chatgpt_account_id":"pisetup"}}`
+		a.dummy = "e30." + base64.StdEncoding.EncodeToString([]byte(claims)) + "." + base64.RawURLEncoding.EncodeToString([]byte(options.Token))
+	}
+	return a
+}
+
+func (a *account) remember(secrets ...string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, secret := range secrets {
+		if len(secret) >= shortestSecret && !slices.Contains(a.known, secret) {
+			a.known = append(a.known, secret)
+		}
+	}
+}
+
+func (a *account) secrets() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Clone(a.known)
+}
+
+func (a *account) access(ctx context.Context) (access, error) {
+	if a.subscription == nil {
+		return access{a.route.Key, cmp.Or(a.route.URL, a.provider.URL)}, nil
+	}
+	login, err := a.subscription.fresh(ctx)
+	a.remember(login.Access, login.Refresh)
+	return access{login.Access, cmp.Or(a.route.URL, a.copilotURL(login), a.provider.URL)}, err
+}
+
+func (a *account) flush() error {
+	if a.subscription == nil {
+		return nil
+	}
+	return a.subscription.flush()
+}
+
+// sign puts the key where the provider expects it.
+func (a *account) sign(headers http.Header, api dialect.API, key string) {
+	name := cmp.Or(a.provider.BearerIn, api.KeyHeader())
+	if a.route.Variable == "ANTHROPIC_AUTH_TOKEN" || strings.Contains(key, anthropicLoginMark) {
+		name = dialect.Bearer
+	}
+	switch {
+	case key == "":
+	case strings.HasSuffix(name, dialect.Bearer):
+		headers.Set(name, "Bearer "+key)
+	default:
+		headers.Set(name, key)
+	}
+	if api == dialect.Codex {
+		headers.Set("Chatgpt-Account-Id", codexAccount(key))
+	}
+}
+
+// codexAccount reads the account from a ChatGPT token. Without one, the provider names the fault.
+func codexAccount(token string) string {
+	_, rest, _ := strings.Cut(token, ".")
+	payload, _, _ := strings.Cut(rest, ".")
+	decoded, _ := base64.RawURLEncoding.DecodeString(payload)
+	var claims map[string]struct {
+		Account string `json:"chatgpt_account_id"`
+	}
+	_ = json.Unmarshal(decoded, &claims) // the other claims have other shapes
+	return claims[codexClaim].Account
+}
+
+// copilotURL returns the server that GitHub assigned at login, which depends on the plan.
+func (a *account) copilotURL(login login) string {
+	if a.provider.ID != "github-copilot" {
+		return ""
+	}
+	if _, rest, found := strings.Cut(login.Access, "proxy-ep="); found {
+		host, _, _ := strings.Cut(rest, ";")
+		if name, isProxy := strings.CutPrefix(host, "proxy."); isProxy {
+			host = "api." + name
+		}
+		return "https://" + url.PathEscape(host)
+	}
+	if login.EnterpriseURL != "" {
+		return "https://copilot-api." + url.PathEscape(login.EnterpriseURL)
+	}
+	return ""
+}

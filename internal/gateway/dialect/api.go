@@ -1,0 +1,96 @@
+// Package dialect knows the wire formats that Pi speaks to models: where a
+// request goes, what it may hold, and what a reply says.
+package dialect
+
+import (
+	"net/url"
+	"strings"
+)
+
+// API is a wire format, by Pi's name for it.
+type API string
+
+// The wire formats.
+const (
+	Completions API = "openai-completions"
+	Responses   API = "openai-responses"
+	Anthropic   API = "anthropic-messages"
+	Google      API = "google-generative-ai"
+	Azure       API = "azure-openai-responses"
+	Codex       API = "openai-codex-responses"
+	Vertex      API = "google-vertex"
+	Mistral     API = "mistral-conversations"
+	Bedrock     API = "bedrock-converse-stream"
+	PiMessages  API = "pi-messages"
+)
+
+// Custom lists the formats that an endpoint of the user's own may speak.
+var Custom = []API{Completions, Responses, Anthropic, Google, Mistral, Azure}
+
+// Bearer is the usual header for a key.
+const Bearer = "Authorization"
+
+type format struct {
+	// path is what Pi adds to the base URL. A * stands for the model.
+	path      string
+	keyHeader string
+	// fields are all that a request may have at its top level.
+	fields string
+	// read takes in one event of a reply.
+	read func(*Reply, []byte)
+}
+
+const (
+	completionsFields = `model messages stream stream_options store tools tool_choice tool_stream parallel_tool_calls
+		max_tokens max_completion_tokens temperature top_p top_k min_p seed random_seed stop presence_penalty
+		frequency_penalty repetition_penalty response_format verbosity priority service_tier provider providerOptions
+		prompt_cache_key prompt_cache_retention prompt_mode safe_prompt reasoning reasoning_effort thinking enable_thinking
+		thinking_budget thinking_token_budget thinking_budget_tokens chat_template_kwargs chat_template_args`
+	responsesFields = `model input instructions stream store tools tool_choice parallel_tool_calls max_output_tokens
+		temperature top_p text include reasoning service_tier prompt_cache_key prompt_cache_retention prompt_cache_options`
+	anthropicFields = `model messages system stream tools tool_choice max_tokens temperature top_p top_k stop_sequences
+		thinking output_config metadata fallbacks cache_control service_tier`
+	googleFields  = "contents systemInstruction tools toolConfig generationConfig safetySettings"
+	bedrockFields = "messages system inferenceConfig toolConfig additionalModelRequestFields"
+)
+
+var formats = map[API]format{
+	Completions: {"/chat/completions", Bearer, completionsFields, readCompletions},
+	Mistral:     {"/v1/chat/completions", Bearer, completionsFields, readCompletions},
+	Responses:   {"/responses", Bearer, responsesFields, readResponses},
+	Azure:       {"/responses", "Api-Key", responsesFields, readResponses},
+	Codex:       {"/codex/responses", Bearer, responsesFields, readResponses},
+	Anthropic:   {"/v1/messages", "X-Api-Key", anthropicFields, readAnthropic},
+	Google:      {"/models/*:streamGenerateContent", "X-Goog-Api-Key", googleFields, readGoogle},
+	Vertex:      {"/v1/publishers/google/models/*:streamGenerateContent", "X-Goog-Api-Key", googleFields, readGoogle},
+	Bedrock:     {"/model/*/converse-stream", Bearer, bedrockFields, readBedrock},
+	PiMessages:  {"/messages", Bearer, "model context options", readPiMessages},
+}
+
+// KeyHeader is the header that carries the key.
+func (a API) KeyHeader() string { return formats[a].keyHeader }
+
+// Match reports whether a decoded path is this format's inference path, and returns the model if it names one.
+func (a API) Match(path string) (model string, ok bool) {
+	before, after, named := strings.Cut(formats[a].path, "*")
+	if !named {
+		return "", before != "" && path == before
+	}
+	rest, starts := strings.CutPrefix(path, before)
+	model, ends := strings.CutSuffix(rest, after)
+	punctuation := "-_.@"
+	if a == Bedrock {
+		punctuation += ":/" // an ARN
+	}
+	plain := !strings.ContainsFunc(model, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(punctuation, r) })
+	return model, starts && ends && plain && model != "" && !strings.Contains(model, "..") && isAlphanumeric(rune(model[0]))
+}
+
+// Path builds the inference path, so that no byte of the agent's own spelling is passed on.
+func (a API) Path(model string) string {
+	return strings.Replace(formats[a].path, "*", url.PathEscape(model), 1)
+}
+
+func isAlphanumeric(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+}

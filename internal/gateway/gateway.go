@@ -1,0 +1,152 @@
+// Package gateway stands between Pi and the model providers. It holds the keys,
+// screens requests, applies the brakes, writes the record and plays it back.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"pisetup/internal/config"
+	"pisetup/internal/gateway/dialect"
+	"pisetup/internal/record"
+)
+
+// Options configure a Gateway.
+type Options struct {
+	Routes []Route
+	// Token is what Pi shows in place of a key.
+	Token string
+	// Brakes that are zero do not apply. Time counts from WatchTime; Command is the executor's.
+	Brakes config.Brakes
+	Record *record.Writer
+	// BeforeTools starts when a request arrives and runs beside it, never twice at
+	// once. The end of the reply, and so any tool, waits for it.
+	BeforeTools func(context.Context)
+	// OnBrake is called once, when the run should end. Later requests are refused.
+	OnBrake func(reason string)
+	// Refresh runs Pi outside the sandbox, to renew a subscription's token.
+	Refresh PiRunner
+}
+
+// maxInFlight bounds the host's memory, and how far parallel requests can overshoot the token brake.
+const maxInFlight = 8
+
+// Gateway is the http.Handler at the host's end of the link.
+type Gateway struct {
+	options   Options
+	accounts  map[string]*account
+	transport http.RoundTripper
+	slots     chan struct{}
+	brakes    *brakes
+	turns     conversation
+	hook      sync.Mutex
+}
+
+// New returns a gateway. It opens no connection yet.
+func New(options Options) *Gateway {
+	transport := http.DefaultTransport.(*http.Transport).Clone() // with the host's proxy settings
+	transport.DisableCompression = true
+	transport.WriteBufferSize = 64 << 10
+	g := &Gateway{
+		options:   options,
+		accounts:  map[string]*account{},
+		transport: transport,
+		slots:     make(chan struct{}, maxInFlight),
+		brakes:    &brakes{limits: options.Brakes, record: options.Record, notify: options.OnBrake},
+	}
+	for _, route := range options.Routes {
+		g.accounts[route.Provider] = newAccount(route, options)
+	}
+	return g
+}
+
+// Secrets returns the keys and tokens that the gateway holds or has held, for redaction.
+func (g *Gateway) Secrets() (secrets []string) {
+	for _, account := range g.accounts {
+		secrets = append(secrets, account.secrets()...)
+	}
+	return secrets
+}
+
+// Close waits until requests have been recorded and renewed tokens stored. Call
+// it after the link has ended and before the record is closed.
+func (g *Gateway) Close() (err error) {
+	for range maxInFlight {
+		g.slots <- struct{}{}
+	}
+	for range maxInFlight {
+		<-g.slots
+	}
+	for _, account := range g.accounts {
+		err = cmp.Or(err, account.flush())
+	}
+	return err
+}
+
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	id, path, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+	account := g.accounts[id]
+	if account == nil || !presents(r, account.dummy) {
+		refuse(w, http.StatusUnauthorized, "this is not the token of this run")
+		return
+	}
+	api, model, ok := account.route.match(account.provider, "/"+path)
+	if !ok || r.Method != http.MethodPost {
+		refuse(w, http.StatusNotFound, "only a provider's inference path is served")
+		return
+	}
+	select {
+	case g.slots <- struct{}{}:
+		defer func() { <-g.slots }()
+	case <-r.Context().Done():
+		return
+	}
+	if !g.brakes.admit() {
+		refuse(w, http.StatusForbidden, brakeMessage)
+		return
+	}
+	x := &exchange{gateway: g, account: account, api: api, w: w, r: r, log: record.Exchange{
+		Provider: id, API: string(api), Method: r.Method, Path: "/" + path, Started: time.Now(),
+	}}
+	x.serve(model)
+}
+
+// presents reports whether the request carries the token where any wire format puts its key.
+func presents(r *http.Request, token string) bool {
+	for _, header := range []string{dialect.Bearer, "X-Api-Key", "X-Goog-Api-Key", "Api-Key", "Cf-Aig-Authorization"} {
+		given := strings.TrimPrefix(r.Header.Get(header), "Bearer ")
+		if given != "" && subtle.ConstantTimeCompare([]byte(given), []byte(token)) == 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// refuse answers in a shape whose message Pi shows in every wire format.
+func refuse(w http.ResponseWriter, status int, reason string) {
+	message, _ := json.Marshal("pisetup: " + reason)
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	fmt.Fprintf(w, `{"error":{"type":"pisetup","message":%s}}`, message)
+}
+
+// startHook starts BeforeTools, and returns a function that waits for it.
+func (g *Gateway) startHook(ctx context.Context) (wait func()) {
+	var running sync.WaitGroup
+	if hook := g.options.BeforeTools; hook != nil {
+		running.Go(func() {
+			g.hook.Lock()
+			defer g.hook.Unlock()
+			// An aborted reply must not leave the hook's work half done.
+			hook(context.WithoutCancel(ctx))
+		})
+	}
+	return running.Wait
+}

@@ -1,0 +1,131 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"pisetup/internal/gateway/dialect"
+	"pisetup/internal/record"
+)
+
+const (
+	replayProvider = "replay"
+	// boundless is a context window that keeps Pi from compacting.
+	boundless = 1 << 30
+)
+
+// Player is a model that says what a recorded run's model said. It speaks one
+// wire format whatever the run used, so a change of model on the way does not matter.
+//
+// Set the fields, start Pi with PiFiles and PiArgs and an empty stdin, and wait for it to exit.
+type Player struct {
+	// Record gets the replay's exchanges, to compare with the run's.
+	Record *record.Writer
+	// BeforeTools is called for each request, before its reply.
+	BeforeTools func(context.Context)
+	// OnTurn is told the reply that is about to be played, counted from 1.
+	OnTurn func(number, total int, calls []record.ToolCall)
+
+	token  string
+	script script
+
+	mu     sync.Mutex
+	played int
+	turns  conversation
+}
+
+// Playback returns a player for run. It needs no key and opens no connection.
+func Playback(run *record.Run, token string) *Player {
+	return &Player{token: token, script: newScript(run)}
+}
+
+// PiFiles returns the files for Pi's agent folder that point it at the player.
+func (p *Player) PiFiles() map[string]string {
+	model := piModel{ID: replayProvider, API: string(dialect.Completions), ContextWindow: boundless}
+	return piFiles(map[string]piProvider{replayProvider: {baseURL(replayProvider), p.token, []piModel{model}}}, map[string]piCredential{})
+}
+
+// PiArgs returns the arguments that take Pi through the whole run, in place of the user's.
+// Each prompt is a number: the recorded text may be too long for an argument, or read as a command or a file.
+func (p *Player) PiArgs() []string {
+	args := []string{"--provider", replayProvider, "--model", replayProvider, "--no-session", "--print"}
+	args = append(args, p.script.toolArgs...)
+	for i := range p.script.prompts {
+		args = append(args, fmt.Sprintf("prompt %d", i+1))
+	}
+	return args
+}
+
+// Progress returns how many of the run's replies have been played. With a total of 0 there is nothing to replay.
+func (p *Player) Progress() (played, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return min(p.played, len(p.script.turns)), len(p.script.turns)
+}
+
+func (p *Player) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !presents(r, p.token) {
+		refuse(w, http.StatusUnauthorized, "this is not the token of this run")
+		return
+	}
+	started := time.Now()
+	body, err := readBody(r)
+	var request *dialect.Request
+	if err == nil {
+		request, err = dialect.Completions.Screen(body, "")
+	}
+	if err != nil {
+		refuse(w, http.StatusBadRequest, "refused: "+err.Error())
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.played > len(p.script.turns) {
+		refuse(w, http.StatusForbidden, "the recorded run has no more replies")
+		return
+	}
+	if p.BeforeTools != nil {
+		p.BeforeTools(context.WithoutCancel(r.Context()))
+	}
+	// A run that was stopped ends with a call, and Pi needs one more reply to finish.
+	next := turn{text: "The recorded run ends here."}
+	if p.played < len(p.script.turns) {
+		next = p.script.turns[p.played]
+		if p.OnTurn != nil {
+			p.OnTurn(p.played+1, len(p.script.turns), next.calls)
+		}
+	}
+	p.played++
+	news, _ := p.turns.hear(request.News())
+	p.turns.answer(next.calls)
+	reply := next.events(p.played)
+	p.Record.Exchange(record.Exchange{
+		Provider: replayProvider, API: string(dialect.Completions), Method: r.Method, Path: dialect.Completions.Path(""),
+		Request: body, Status: http.StatusOK, ContentType: "text/event-stream", Reply: reply, Started: started, Duration: time.Since(started),
+		Prompt: next.prompt, Text: next.text, ToolCalls: next.calls, ToolResults: news.Results,
+	})
+	w.Header().Set("Content-Type", "text/event-stream")
+	w.Write(reply)
+}
+
+// events is the nth turn as a stream of one chunk. Its calls get new IDs, since some formats have none.
+func (t turn) events(n int) []byte {
+	quote := func(text string) []byte {
+		quoted, _ := json.Marshal(text)
+		return quoted
+	}
+	reason := "stop"
+	var calls []string
+	for i, call := range t.calls {
+		reason = "tool_calls"
+		calls = append(calls, fmt.Sprintf(`{"index":%d,"id":"call_%d_%[1]d","type":"function","function":{"name":%[3]s,"arguments":%[4]s}}`,
+			i, n, quote(call.Name), quote(call.Arguments)))
+	}
+	return fmt.Appendf(nil, `data: {"choices":[{"index":0,"delta":{"content":%s,"tool_calls":[%s]},"finish_reason":%q}]}`+"\n\ndata: [DONE]\n\n",
+		quote(t.text), strings.Join(calls, ","), reason)
+}

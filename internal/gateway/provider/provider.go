@@ -1,0 +1,49 @@
+// Package provider lists Pi's built-in providers and where their keys go.
+package provider
+
+import (
+	"strings"
+
+	"pisetup/internal/gateway/dialect"
+)
+
+// Provider is one of Pi's providers. The user's own endpoints have only an ID.
+type Provider struct {
+	ID string
+	// Variables may hold the key, separated by spaces. The first that is set wins.
+	Variables string
+	// URL is the base URL. Where each account has its own, OwnURL shows its shape instead.
+	URL, OwnURL string
+	APIs        []dialect.API
+	// Folders are added to the base URL, where it differs by wire format.
+	Folders map[dialect.API]string
+	// BearerIn names a header that takes the key as a bearer token in every wire format.
+	BearerIn string
+	// PiEnv lists settings that Pi needs to have, separated by spaces. Each is given as 1.
+	PiEnv string
+	// Login is set if `pisetup login` serves it. NoLogin says why not, where Pi has a login.
+	Login   bool
+	NoLogin string
+	// Refusal says why the gateway cannot serve it at all.
+	Refusal string
+}
+
+// Named returns the built-in provider with this ID, or else an endpoint of the user's own.
+func Named(id string) (p Provider, builtIn bool) {
+	for _, p := range All() {
+		if p.ID == id {
+			return p, true
+		}
+	}
+	return Provider{ID: id}, false
+}
+
+// Endpoint is the URL of a request in the given wire format, below base.
+func (p Provider) Endpoint(base string, api dialect.API, model string) string {
+	base, path := base+p.Folders[api], api.Path(model)
+	// Some formats count /v1 as part of the base URL and some do not; one base serves both.
+	if strings.HasPrefix(path, "/v1/") {
+		base = strings.TrimSuffix(base, "/v1")
+	}
+	return base + path
+}
