@@ -40,6 +40,8 @@ type Block struct {
 	Sum string
 	// Edited reports that the content is not what was written.
 	Edited bool
+
+	restored []string // the user's lines that take its place
 }
 
 type marker struct {

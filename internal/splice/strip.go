@@ -51,12 +51,25 @@ func Strip(file []byte) (user []byte, blocks []Block, err error) {
 	return append([]byte{}, strings.Join(kept, "")...), blocks, nil
 }
 
+// Hide returns a file that means what the user's part does, with each of its
+// lines where it stands in file, so that messages point at the right one.
+func Hide(file []byte, blocks []Block) []byte {
+	lines := splitLines(strings.TrimPrefix(string(file), byteOrderMark))
+	for _, block := range blocks {
+		stretch := lines[block.Line-1:][:len(splitLines(block.Text))]
+		for i := range stretch {
+			stretch[i] = "#\n"
+		}
+		copy(stretch, block.restored)
+	}
+	return []byte(strings.Join(lines, ""))
+}
+
 type foundBlock struct {
 	Block
 	marker
-	indent   int
-	end      int      // index of the first line after the block
-	restored []string // what stays in its place
+	indent int
+	end    int // index of the first line after the block
 }
 
 func readBlock(lines []string, begin int) (*foundBlock, error) {
@@ -94,7 +107,7 @@ func readBlock(lines []string, begin int) (*foundBlock, error) {
 	sum := checksum(body)
 	found.Block = Block{
 		Section: head.section, Line: begin + 1, Text: strings.Join(lines[begin:found.end], ""),
-		Sum: sum, Edited: sum != head.sum,
+		Sum: sum, Edited: sum != head.sum, restored: found.restored,
 	}
 	return found, nil
 }

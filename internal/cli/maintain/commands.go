@@ -1,3 +1,4 @@
+// Package maintain has the commands that keep the generated files in step: generate, check and remove.
 package maintain
 
 import (
@@ -6,7 +7,22 @@ import (
 	"github.com/spf13/cobra"
 
 	"pisetup/internal/cli/ui"
+	"pisetup/internal/project"
 )
 
+// Purge clears the containers, networks, volumes and images of the project at
+// dir. It succeeds when there is no engine.
+type Purge func(ctx context.Context, app *ui.App, dir string) error
+
 // Commands returns this package's commands.
-func Commands(_ *ui.App, _ func(context.Context, *ui.App, string) error) []*cobra.Command { return nil }
+func Commands(app *ui.App, purge Purge) []*cobra.Command {
+	return []*cobra.Command{generateCommand(app), checkCommand(app), removeCommand(app, purge)}
+}
+
+func open(ctx context.Context, app *ui.App) (*project.Project, error) {
+	dir, err := app.ProjectDir()
+	if err != nil {
+		return nil, err
+	}
+	return project.Open(ctx, dir)
+}

@@ -1,0 +1,124 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"pisetup/internal/config"
+	"pisetup/internal/detect"
+	"pisetup/internal/gen"
+	"pisetup/internal/hint"
+)
+
+// rawService is a service's fields as written, good only for comparing.
+type rawService map[string]any
+
+// servicesIn returns nothing for a file that does not parse.
+func servicesIn(file []byte) map[string]rawService {
+	services := map[string]rawService{}
+	for decoder := yaml.NewDecoder(bytes.NewReader(file)); ; {
+		var document struct{ Services map[string]rawService }
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return services
+		} else if err != nil {
+			return nil
+		}
+		maps.Copy(services, document.Services)
+	}
+}
+
+func changedFields(old, fresh rawService) []string {
+	fields := distinct(slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(fresh)))
+	return slices.DeleteFunc(fields, func(field string) bool { return reflect.DeepEqual(old[field], fresh[field]) })
+}
+
+// copiedFields are those that the executor and the twins take from their originals, in the user's words.
+var copiedFields = map[string]string{
+	"build": "build", "image": "image", "volumes": "mounts", "working_dir": "working directory",
+	"environment": "environment", "env_file": "env files", "command": "command", "entrypoint": "entrypoint",
+	"healthcheck": "health check", "depends_on": "dependencies", "platform": "platform",
+}
+
+// staleCause guesses what the user changed from how the generated services differ.
+func (p *Project) staleCause() string {
+	old, fresh, names := servicesIn(p.output.content), servicesIn(p.spliced), p.Config.Names
+	if old == nil {
+		return "your part of the file has changed around pisetup's blocks"
+	}
+	var causes, changed []string
+	originals := map[string]string{names.Executor: p.Facts.App.Service}
+	for _, twin := range p.Facts.Twins {
+		if originals[names.Twin(twin.Service)] = twin.Service; old[names.Twin(twin.Service)] == nil {
+			causes = append(causes, twin.Service+" is a new dependency")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(old)) {
+		if original, isTwin := strings.CutPrefix(name, names.Prefix); isTwin && fresh[name] == nil {
+			causes = append(causes, original+" is no longer a dependency")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(originals)) {
+		if old[name] == nil || originals[name] == "" {
+			continue
+		}
+		for _, field := range changedFields(old[name], fresh[name]) {
+			// A twin that comes or goes changes these by itself.
+			echo := len(causes) > 0 && (field == "environment" || field == "depends_on")
+			if word, copied := copiedFields[field]; copied && !echo {
+				changed = append(changed, fmt.Sprintf("%s's %s changed", originals[name], word))
+			}
+		}
+	}
+	if causes = append(causes, changed...); len(causes) == 0 {
+		return "the config or pisetup's version changed"
+	}
+	return strings.Join(causes, ", ")
+}
+
+// followRename replaces an app service that is gone by the one that gives the
+// executor the image that it has now.
+func (p *Project) followRename() error {
+	gone := p.Config.App.Service
+	if _, exists := p.Compose.Model.Services[gone]; exists || gone == "" {
+		return nil
+	}
+	ranking := detect.Rank(p.Compose)
+	executor := servicesIn(p.output.content)[p.Config.Names.Executor]
+	var all, alike []string
+	for _, candidate := range ranking.Candidates[:min(len(ranking.Candidates), 8)] {
+		all = append(all, candidate.Name)
+		if executor != nil && p.givesImage(candidate.Name, executor) {
+			alike = append(alike, candidate.Name)
+		}
+	}
+	if len(alike) == 1 {
+		p.RenamedFrom, p.Config.App.Service = gone, alike[0]
+		return nil
+	}
+	if len(alike) > 1 {
+		all = alike
+	}
+	problem := &config.Error{File: config.Path, Line: p.Config.Line("app", "service"),
+		Message: fmt.Sprintf("the app service %q is not in the Compose files", gone)}
+	return hint.Wrap(problem, "set app.service to one of these, best first, and run `pisetup generate`: %s", strings.Join(all, ", "))
+}
+
+func (p *Project) givesImage(service string, executor rawService) bool {
+	trial := *p.Config
+	trial.App.Service = service
+	facts, err := detect.Gather(p.Compose, &trial)
+	if err != nil {
+		return false
+	}
+	generated, err := gen.Override(p.Compose, &trial, facts)
+	changed := changedFields(executor, servicesIn(generated)[trial.Names.Executor])
+	return err == nil && !slices.Contains(changed, "build") && !slices.Contains(changed, "image")
+}

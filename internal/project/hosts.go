@@ -1,0 +1,134 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"pisetup/internal/compose"
+	"pisetup/internal/hint"
+	"pisetup/internal/realpath"
+	"pisetup/internal/splice"
+)
+
+// hostFile is a Compose file that holds, or is to hold, generated blocks.
+type hostFile struct {
+	path    string
+	content []byte // nil if there is no such file
+	user    []byte
+	blocks  []splice.Block
+}
+
+// hosts is what earlier runs of generate left on disk.
+type hosts struct {
+	output *hostFile
+	// formers hold blocks too, but are no longer the output.
+	formers  []*hostFile
+	manifest *manifest
+}
+
+func readHosts(source *compose.Source, output string) (h *hosts, err error) {
+	h = &hosts{}
+	if h.manifest, err = readManifest(source.Dir); err != nil {
+		return nil, err
+	}
+	if h.output, err = readHostFile(source.Dir, output); err != nil {
+		return nil, err
+	}
+	h.formers, err = filesWithBlocks(source.Dir, h.manifest, source.Files, output)
+	return h, err
+}
+
+// filesWithBlocks looks wherever pisetup may have written: in the files given,
+// in the overrides beside them, and where the manifest says.
+func filesWithBlocks(dir string, m *manifest, files []string, except string) ([]*hostFile, error) {
+	candidates := slices.Clone(files)
+	for _, name := range m.outputs {
+		candidates = append(candidates, absolute(dir, name))
+	}
+	for _, name := range compose.OverrideNames {
+		candidates = append(candidates, filepath.Join(dir, name))
+		if len(files) > 0 {
+			candidates = append(candidates, filepath.Join(filepath.Dir(files[0]), name))
+		}
+	}
+	excepted, _ := realpath.Resolve(except)
+	seen := map[string]bool{excepted: true}
+	var found []*hostFile
+	for _, path := range candidates {
+		resolved, _ := realpath.Resolve(path)
+		if seen[resolved] {
+			continue
+		}
+		seen[resolved] = true
+		file, err := readHostFile(dir, path)
+		if err != nil {
+			return nil, err
+		}
+		if len(file.blocks) > 0 {
+			found = append(found, file)
+		}
+	}
+	return found, nil
+}
+
+func readHostFile(dir, path string) (*hostFile, error) {
+	file := &hostFile{path: path}
+	content, err := os.ReadFile(path) //SOON
+	if errors.Is(err, fs.ErrNotExist) {
+		return file, nil
+	} else if err != nil {
+		return nil, hint.Wrap(err, "make %s a readable Compose file, or remove it", relativeTo(dir, path))
+	}
+	file.content = append([]byte{}, content...)
+	if file.user, file.blocks, err = splice.Strip(file.content); err != nil {
+		return nil, fmt.Errorf("%s: %w", relativeTo(dir, path), err)
+	}
+	return file, nil
+}
+
+// userParts is an overlay that hides the generated blocks.
+func (h *hosts) userParts() map[string][]byte {
+	overlay := map[string][]byte{}
+	for _, file := range append([]*hostFile{h.output}, h.formers...) {
+		if file.content == nil || len(file.blocks) > 0 {
+			overlay[file.path] = splice.Hide(file.content, file.blocks)
+		}
+	}
+	return overlay
+}
+
+// with returns the file with generated in it. That is the file as it stands if
+// it differs only in where the blocks are, or in indent or line ends.
+func (f *hostFile) with(generated []byte) ([]byte, error) {
+	fresh, err := splice.Insert(f.user, generated)
+	if err != nil || f.content == nil || bytes.Equal(fresh, f.content) {
+		return fresh, err
+	}
+	_, blocks, err := splice.Strip(fresh)
+	if err == nil && f.edited() == nil && slices.Equal(sums(blocks), sums(f.blocks)) && splice.SameData(fresh, f.content) {
+		return f.content, nil
+	}
+	return fresh, err
+}
+
+func sums(blocks []splice.Block) []string {
+	var all []string
+	for _, block := range blocks {
+		all = append(all, block.Sum)
+	}
+	slices.Sort(all)
+	return all
+}
+
+// edited returns the first block that was changed by hand, or nil.
+func (f *hostFile) edited() *splice.Block {
+	if i := slices.IndexFunc(f.blocks, func(block splice.Block) bool { return block.Edited }); i >= 0 {
+		return &f.blocks[i]
+	}
+	return nil
+}

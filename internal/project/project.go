@@ -1,0 +1,158 @@
+// Package project ties a config, its Compose files and the generated files
+// together: it renders them, tells how the disk differs, and writes or removes them.
+package project
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"pisetup/internal/compose"
+	"pisetup/internal/config"
+	"pisetup/internal/detect"
+	"pisetup/internal/gen"
+	"pisetup/internal/hint"
+	"pisetup/internal/rules"
+)
+
+// Project is a project with everything rendered in memory.
+type Project struct {
+	// Dir holds .pisetup, and Root is the top of the project.
+	Dir, Root string
+	Config    *config.Config
+	// Compose is the user's part only.
+	Compose *compose.Project
+	Facts   *detect.Facts
+	// Files are the generated files but the override, by their path from Dir.
+	Files map[string][]byte
+	// Output is the absolute path of the file that takes the sandbox's services.
+	Output string
+	// RenamedFrom is the app service that the config on disk names, if Config has followed it to a new name.
+	RenamedFrom string
+
+	*hosts
+	// spliced is Output as pisetup would leave it.
+	spliced []byte
+}
+
+// Open loads the project whose config is in dir.
+func Open(ctx context.Context, dir string) (*Project, error) {
+	cfg, err := config.Load(dir)
+	if err != nil {
+		return nil, err
+	}
+	source, err := findSource(dir, cfg.Compose)
+	if err != nil {
+		return nil, err
+	}
+	if source.Dir != dir {
+		return nil, hint.Errorf("put it back, or name it under compose.files in "+config.Path, "no Compose file in %s", dir)
+	}
+	return build(ctx, source, cfg)
+}
+
+// New is Open for a config that is not saved yet. Where the override cannot
+// take the sandbox, it sets cfg.Compose.Output.
+func New(ctx context.Context, dir string, cfg *config.Config) (*Project, error) {
+	source, err := findSource(dir, cfg.Compose)
+	if err != nil {
+		return nil, err
+	}
+	if err := chooseOutput(ctx, source, &cfg.Compose); err != nil {
+		return nil, err
+	}
+	return build(ctx, source, cfg)
+}
+
+// LoadCompose loads the user's part of the Compose project in dir, without anything that pisetup added.
+func LoadCompose(ctx context.Context, dir string, settings config.Compose) (*compose.Project, error) {
+	source, err := findSource(dir, settings)
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := readHosts(source, outputOf(source, settings))
+	if err != nil {
+		return nil, err
+	}
+	return compose.Load(ctx, source, compose.Options{Overlay: hosts.userParts()})
+}
+
+func build(ctx context.Context, source *compose.Source, cfg *config.Config) (p *Project, err error) {
+	p = &Project{Dir: source.Dir, Config: cfg, Output: outputOf(source, cfg.Compose)}
+	if p.hosts, err = readHosts(source, p.Output); err != nil {
+		return nil, err
+	}
+	if p.Compose, err = compose.Load(ctx, source, compose.Options{Overlay: p.userParts()}); err != nil {
+		return nil, err
+	}
+	if err := p.followRename(); err != nil {
+		return nil, err
+	}
+	if p.Facts, err = detect.Gather(p.Compose, cfg); err != nil {
+		return nil, err
+	}
+	p.Root = p.Facts.Root
+	generated, err := gen.Override(p.Compose, cfg, p.Facts)
+	if err != nil {
+		return nil, err
+	}
+	if p.spliced, err = p.output.with(generated); err != nil {
+		return nil, fmt.Errorf("%s: %w", p.relative(p.Output), err)
+	}
+	p.Files, err = generatedFiles(cfg)
+	return p, err
+}
+
+func generatedFiles(cfg *config.Config) (map[string][]byte, error) {
+	files, err := gen.Files(cfg)
+	if err != nil {
+		return nil, err
+	}
+	files[config.SchemaPath] = config.Schema()
+	return files, nil
+}
+
+// Merged loads the project with the sandbox as pisetup would write it now.
+func (p *Project) Merged(ctx context.Context, env map[string]string) (*compose.Project, error) {
+	return p.mergedWith(ctx, p.spliced, env)
+}
+
+// AsEdited is Merged with any hand edits to the generated services, and with
+// the variables' defaults. Edits that break the file are left to Drift.
+func (p *Project) AsEdited(ctx context.Context) (*compose.Project, error) {
+	if p.output.edited() != nil {
+		if merged, err := p.mergedWith(ctx, p.output.content, nil); err == nil {
+			return merged, nil
+		}
+	}
+	return p.Merged(ctx, nil)
+}
+
+func (p *Project) mergedWith(ctx context.Context, output []byte, env map[string]string) (*compose.Project, error) {
+	overlay := p.userParts()
+	overlay[p.Output] = output
+	return p.Compose.Reload(ctx, compose.Options{Overlay: overlay, Extra: []string{p.Output}, Env: env})
+}
+
+// Check holds a merged model to the rules.
+func (p *Project) Check(merged *compose.Project, rootless bool) []rules.Finding {
+	in := rules.Input{
+		Model: merged.Model, Position: merged.Position,
+		UserModel: p.Compose.Model, UserPosition: p.Compose.Position,
+		Config: p.Config, Dir: p.Dir, Root: p.Root, Rootless: rootless,
+		ProxyEnv: gen.ProxyEnv(p.Config, p.Facts), Displaced: p.displacement(),
+	}
+	for _, twin := range p.Facts.Twins {
+		in.Twins = append(in.Twins, twin.Service)
+	}
+	return rules.Check(in)
+}
+
+func (p *Project) relative(path string) string { return relativeTo(p.Dir, path) }
+
+func relativeTo(dir, path string) string {
+	if relative, err := filepath.Rel(dir, path); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return path
+}

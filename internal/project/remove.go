@@ -1,0 +1,97 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"pisetup/internal/config"
+)
+
+// Removal plans to take out what pisetup added to the project at dir. It works
+// when the config or the Compose files no longer load, and keeps hand edits.
+func Removal(dir string) (*Plan, error) {
+	m, err := readManifest(dir)
+	if err != nil {
+		return nil, err
+	}
+	var named []string
+	if cfg, err := config.Load(dir); err == nil {
+		// These stand in for a manifest that is lost.
+		for _, name := range append(slices.Clone(cfg.Compose.Files), ownFile, cfg.Compose.Output) {
+			if name != "" {
+				named = append(named, absolute(dir, name))
+			}
+		}
+		files, _ := generatedFiles(cfg)
+		for path, content := range files {
+			m.sums[path] = append(m.sums[path], checksum(content))
+		}
+	}
+	plan := &Plan{dir: dir}
+	if err := plan.removeBlocks(m, named); err != nil {
+		return nil, err
+	}
+	// The config goes last: while it is there, an interrupted removal can be run again.
+	for _, path := range append(slices.Sorted(maps.Keys(m.sums)), manifestPath, config.Path) {
+		old, err := readOwned(dir, path)
+		switch {
+		case err == nil && old.content == nil:
+		case err == nil && (!mayOwn(path) || m.wrote(path, old.content)):
+			plan.Changes = append(plan.Changes, ownedChange(dir, path, old.content, nil))
+		default:
+			plan.Kept = append(plan.Kept, path)
+		}
+	}
+	if repo := findRepository(dir); repo != nil {
+		changes, err := repo.exclude(dir, nil)
+		plan.Changes = slices.Insert(plan.Changes, max(len(plan.Changes)-1, 0), changes...)
+		return plan, err
+	}
+	return plan, nil
+}
+
+func (p *Plan) removeBlocks(m *manifest, named []string) error {
+	files, err := filesWithBlocks(p.dir, m, named, "")
+	if err != nil {
+		return err
+	}
+	var edits []byte
+	for _, file := range files {
+		change, err := file.change(CheckoutTop(p.dir), p.dir, file.user)
+		if err != nil {
+			return err
+		}
+		p.Changes = append(p.Changes, change)
+		for _, block := range file.blocks {
+			if block.Edited {
+				edits = fmt.Appendf(edits, "# From %q:\n%s\n", change.Path, block.Text)
+			}
+		}
+	}
+	if edits == nil {
+		return nil
+	}
+	// An edited block cannot stay where it is, since it needs the files that go.
+	path := fmt.Sprintf("%s/edited-%s.txt", config.Folder, checksum(edits)[:8])
+	old, err := readOwned(p.dir, path)
+	p.Changes, p.Kept = slices.Insert(p.Changes, 0, ownedChange(p.dir, path, old.content, edits)), append(p.Kept, path)
+	return err
+}
+
+// Guests returns the user's own services that are in the sandbox, and will not load without it.
+func Guests(ctx context.Context, dir string) []string {
+	cfg, err := config.Load(dir)
+	if err != nil {
+		return nil
+	}
+	loaded, err := LoadCompose(ctx, dir, cfg.Compose)
+	if err != nil {
+		return nil
+	}
+	return slices.DeleteFunc(loaded.Model.ServiceNames(), func(name string) bool {
+		_, joins := loaded.Model.Services[name].Networks[cfg.Names.Internal()]
+		return !joins
+	})
+}

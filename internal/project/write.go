@@ -1,0 +1,138 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sync/errgroup"
+
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+)
+
+// stagedSuffix is fixed, so that the next write takes over what a crash left.
+const stagedSuffix = ".pisetup-new"
+
+// step is a change on its way to the disk.
+type step struct {
+	Change
+	folder *os.Root
+	staged string
+}
+
+// Write carries out the plan. It first writes every new file beside its place,
+// so a full disk changes nothing, and then renames them one by one.
+func (p *Plan) Write() error { return p.write(func() error { return nil }) }
+
+// write calls proceed before each file is put in place.
+func (p *Plan) write(proceed func() error) error {
+	lock, err := os.Open(p.dir)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	// A file system without locks still has the check that each file is as planned.
+	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)
+
+	changes := p.Changes
+	if p.interim != nil {
+		changes = slices.Insert(slices.Clone(changes), 0, *p.interim)
+	}
+	steps := make([]*step, len(changes))
+	for i, change := range changes {
+		folder, err := os.OpenRoot(change.root)
+		if err != nil {
+			return err
+		}
+		dir, name := filepath.Split(change.name)
+		steps[i] = &step{change, folder, dir + "." + name + stagedSuffix}
+		defer steps[i].close()
+	}
+	if p.interim != nil {
+		steps[0].staged += "-interim"
+	}
+	var staging errgroup.Group
+	for _, s := range steps {
+		staging.Go(s.stage)
+	}
+	if err := staging.Wait(); err != nil {
+		return err
+	}
+	for _, s := range steps {
+		if err := proceed(); err != nil {
+			return err
+		}
+		if err := s.commit(); err != nil {
+			return hint.Wrap(fmt.Errorf("cannot replace %s: %w", s.Path, err), "clear the cause and run the command again; it completes the job")
+		}
+	}
+	return nil
+}
+
+func (s *step) stage() error {
+	now, err := s.folder.ReadFile(s.name)
+	if errors.Is(err, fs.ErrNotExist) != (s.Old == nil) || err == nil && !bytes.Equal(now, s.Old) {
+		return hint.Errorf("run the command again", "%s changed meanwhile, so nothing was written", s.Path)
+	}
+	if s.New == nil {
+		return nil
+	}
+	if err := s.writeStaged(); err != nil {
+		return hint.Wrap(fmt.Errorf("cannot write %s: %w", s.Path, err), "no file was changed; check the free space and your rights, and try again")
+	}
+	return nil
+}
+
+func (s *step) writeStaged() error {
+	if err := s.folder.MkdirAll(filepath.Dir(s.name), 0o777); err != nil {
+		return err
+	}
+	mode := fs.FileMode(0o666)
+	if s.executable() {
+		mode = 0o777
+	}
+	_ = s.folder.Remove(s.staged)
+	file, err := s.folder.OpenFile(s.staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if old, err := s.folder.Stat(s.name); err == nil {
+		if err := file.Chmod(old.Mode().Perm() | mode&0o111); err != nil {
+			return err
+		}
+		// Only root may give a file away, and only under sudo is there a need to.
+		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
+			_ = file.Chown(int(owner.Uid), int(owner.Gid))
+		}
+	}
+	if _, err := file.Write(s.New); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+func (s *step) commit() error {
+	if s.New == nil {
+		return s.folder.Remove(s.name)
+	}
+	return s.folder.Rename(s.staged, s.name)
+}
+
+// close clears what is still staged, and the folders in .pisetup that are left empty.
+func (s *step) close() {
+	_ = s.folder.Remove(s.staged)
+	for dir := filepath.Dir(s.name); strings.HasPrefix(dir+"/", config.Folder+"/"); dir = filepath.Dir(dir) {
+		if s.folder.Remove(dir) != nil {
+			break
+		}
+	}
+	s.folder.Close()
+}

@@ -1,0 +1,140 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+)
+
+// hostlessBridge are the driver options, either of which keeps an internal network from reaching the host.
+var hostlessBridge = map[string]string{
+	"com.docker.network.bridge.inhibit_ipv4":      "true",
+	"com.docker.network.bridge.gateway_mode_ipv4": "isolated",
+}
+
+const harmlessDriverOptions = "com.docker.network.driver.mtu com.docker.network.bridge.gateway_mode_ipv6 isolate"
+
+// networksOf includes the default network, which a service joins by naming none.
+func networksOf(spec types.ContainerSpec) []string {
+	if len(spec.Networks) == 0 && spec.NetworkMode == "" {
+		return []string{"default"}
+	}
+	return sortedKeys(spec.Networks)
+}
+
+func (m *member) mayJoin(network string) bool {
+	names := m.Config.Names
+	// The one-shot runs as root beside the token, and has nobody to talk to.
+	return network == names.Internal() && m.role != roleOneShot || network == names.External() && m.role == roleProxy
+}
+
+func checkServiceNetworks(m *member) {
+	for _, key := range networksOf(m.ContainerSpec) {
+		if !m.mayJoin(key) && !m.Model.Networks[key].Internal {
+			m.report(openNetwork, at("networks", key), "is on the network %s, which is not internal", key)
+		}
+	}
+	// The engine sends logs from the host's own network.
+	if m.Logging != nil && m.Logging.Driver != "" && !listed("json-file local none journald k8s-file", m.Logging.Driver) {
+		m.report(openNetwork, at("logging", "driver"), "sends its output away with the log driver %q", m.Logging.Driver)
+	}
+}
+
+func checkBridges(m *member) {
+	for _, key := range networksOf(m.ContainerSpec) {
+		if !m.mayJoin(key) {
+			m.report(bridge, at("networks", key), "joins the sandbox to the network %s", key)
+		}
+	}
+}
+
+// checkOwnNetworks judges the two generated networks. The inner one belongs to
+// no single service, so nothing waives a finding on it.
+func checkOwnNetworks(j *judge) {
+	names := j.Config.Names
+	for _, own := range []struct{ key, service string }{{names.Internal(), ""}, {names.External(), names.Proxy}} {
+		network, ok := j.Model.Networks[own.key]
+		if !ok {
+			continue
+		}
+		report := func(field, problem string) {
+			j.reportAt(openNetwork, own.service, at("networks", own.key, field), "the network %s %s", own.key, problem)
+		}
+		if network.External {
+			report("external", "is external")
+		} else if j.hasOwnName(own.key, network.Name) {
+			report("name", "has a fixed name, under which others can join it")
+		}
+		if network.Driver != "" && network.Driver != "bridge" {
+			report("driver", "uses the driver "+network.Driver)
+		}
+		for _, option := range sortedKeys(network.DriverOpts) {
+			want, known := hostlessBridge[option]
+			if (!known || network.DriverOpts[option] != want) && !listed(harmlessDriverOptions, option) {
+				report("driver_opts", "sets the driver option "+option+"="+network.DriverOpts[option])
+			}
+		}
+		for _, field := range unlisted("networks", network) {
+			report(field.name, "sets "+field.name)
+		}
+		if own.key == names.Internal() {
+			checkSealed(network, report)
+		}
+	}
+}
+
+func checkSealed(network types.NetworkConfig, report func(field, problem string)) {
+	if !network.Internal {
+		report("internal", "is not internal")
+	}
+	hostless := false
+	for option, want := range hostlessBridge {
+		hostless = hostless || network.DriverOpts[option] == want
+	}
+	if !hostless {
+		report("driver_opts", "gives the host an address on it")
+	}
+	if network.EnableIPv6 != nil && *network.EnableIPv6 {
+		report("enable_ipv6", "reaches the host over IPv6")
+	}
+}
+
+// checkNetworkGuests finds the project's real services on the sandbox's side.
+func checkNetworkGuests(j *judge) {
+	names := j.Config.Names
+	for _, guest := range j.outside {
+		for _, key := range networksOf(guest.ContainerSpec) {
+			for _, own := range []string{names.Internal(), names.External()} {
+				// An external network can be the sandbox's under another key.
+				if key == own || strings.HasSuffix(j.Model.Networks[key].Name, "_"+own) {
+					j.reportAt(bridge, guest.name, at(guest.section, guest.name, "networks", key),
+						"%s is not part of the sandbox, and joins its network %s", guest.name, own)
+				}
+			}
+		}
+		for _, shared := range [][2]string{{"network_mode", guest.NetworkMode}, {"pid", guest.Pid}, {"ipc", guest.Ipc}} {
+			if service, ok := strings.CutPrefix(shared[1], types.ServicePrefix); ok && j.isMember(service) {
+				j.reportAt(bridge, guest.name, at(guest.section, guest.name, shared[0]),
+					"%s is not part of the sandbox, and shares %s with %s", guest.name, shared[0], service)
+			}
+		}
+	}
+}
+
+func checkProxyEnv(m *member) {
+	if m.role != rolePi && m.role != roleExecutor {
+		return
+	}
+	for _, name := range sortedKeys(m.ProxyEnv) {
+		if value := m.Environment[name]; value == nil {
+			m.report(proxyEnv, at("environment", name), "lacks %s", name)
+		} else if *value != m.ProxyEnv[name] {
+			m.report(proxyEnv, at("environment", name), "changes %s, which must be %q", name, m.ProxyEnv[name])
+		}
+	}
+	for _, name := range sortedKeys(m.Environment) {
+		if _, expected := m.ProxyEnv[name]; !expected && listed("http_proxy https_proxy ftp_proxy all_proxy no_proxy", strings.ToLower(name)) {
+			m.report(proxyEnv, at("environment", name), "sets %s", name)
+		}
+	}
+}
