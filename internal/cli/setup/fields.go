@@ -1,0 +1,80 @@
+package setup
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"charm.land/huh/v2"
+	"charm.land/lipgloss/v2"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/hint"
+	"pisetup/internal/termtext"
+)
+
+// maxRows of options leave room for the question and the keys on a terminal of 24 lines.
+const maxRows = 8
+
+// prompt is a question's words. The accessible mode reads out only titles, so there the help joins the title.
+type prompt struct{ question, help string }
+
+func (p prompt) title() string {
+	if ui.Accessible() {
+		return p.question + "\n" + p.description()
+	}
+	return p.question
+}
+
+func (p prompt) description() string {
+	lines := strings.Split(termtext.Block(p.help), "\n")
+	for i, line := range lines {
+		lines[i] = wrap(line, lineWidth-4)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func option[T comparable](label string, value T) huh.Option[T] {
+	label = termtext.Line(label)
+	if width := lineWidth - 9; !ui.Accessible() && lipgloss.Width(label) > width {
+		label = lipgloss.NewStyle().MaxWidth(width-1).Render(label) + "…"
+	}
+	return huh.NewOption(label, value)
+}
+
+func choose[T comparable](p prompt, value *T, options ...huh.Option[T]) *huh.Select[T] {
+	return huh.NewSelect[T]().Title(p.title()).Description(p.description()).Value(value).Options(options...)
+}
+
+func chooseMany[T comparable](p prompt, values *[]T, options ...huh.Option[T]) *huh.MultiSelect[T] {
+	rows := min(len(options), maxRows) + 1 + lipgloss.Height(p.description())
+	return huh.NewMultiSelect[T]().Title(p.title()).Description(p.description()).Value(values).Options(options...).Height(rows)
+}
+
+func input(p prompt, value *string, check func(string) error) *huh.Input {
+	initial, title := *value, p.title()
+	if ui.Accessible() {
+		title += "\nEnter keeps \"" + initial + "\":"
+	}
+	return huh.NewInput().Title(title).Description(p.description()).Value(value).Validate(func(text string) error {
+		if text = strings.TrimSpace(text); ui.Accessible() {
+			text = cmp.Or(text, initial)
+		}
+		if err := check(text); err != nil {
+			return errors.New(wrap(termtext.Line(strings.TrimSuffix(err.Error()+"; "+hint.Of(err), "; ")), lineWidth-4))
+		}
+		return nil
+	})
+}
+
+// ask shows one field at a time. Shift-Tab goes back.
+func ask(app *ui.App, fields ...huh.Field) error {
+	groups := make([]*huh.Group, len(fields))
+	for i, field := range fields {
+		groups[i] = huh.NewGroup(field)
+	}
+	if len(groups) == 0 {
+		return nil
+	}
+	return app.RunForm(huh.NewForm(groups...))
+}

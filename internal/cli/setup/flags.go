@@ -1,0 +1,140 @@
+package setup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+)
+
+type initOptions struct {
+	yes, dryRun, force, private, live bool
+	service, image, alias, isolation  string
+	files, twins, skipTwins           []string
+	allow, allowPrivate               []string
+	// given reports whether a flag was on the command line.
+	given func(flag string) bool
+}
+
+func (o *initOptions) addFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	o.given = flags.Changed
+	flags.BoolVarP(&o.yes, "yes", "y", false, "ask nothing: take the saved or the detected answers")
+	flags.StringVar(&o.service, "service", "", "make the executor from the Compose service `NAME`")
+	flags.StringVar(&o.image, "image", "", "make the executor from `IMAGE`, as for a project with no app")
+	flags.StringVar(&o.alias, "alias", "", "give the executor the host `NAME` inside the sandbox")
+	flags.StringSliceVar(&o.allow, "allow", nil, "let the sandbox reach the public `HOST` (repeatable)")
+	flags.StringSliceVar(&o.allowPrivate, "allow-private", nil, "let it reach `HOST` at a private address (repeatable)")
+	flags.StringSliceVar(&o.twins, "twin", nil, "give `SERVICE` a twin (repeatable)")
+	flags.StringSliceVar(&o.skipTwins, "skip-twin", nil, "give `SERVICE` no twin (repeatable)")
+	flags.BoolVar(&o.live, "live", false, "apply the agent's ordinary files after each turn")
+	flags.StringVar(&o.isolation, "isolation", "", "isolate at `LEVEL`: container, gvisor or microvm")
+	addFileFlag(cmd, &o.files)
+	flags.BoolVar(&o.private, "private", false, "keep pisetup's files out of git")
+	flags.BoolVar(&o.force, "force", false, "overwrite generated files that were edited by hand")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "print the diff and write nothing")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("isolation", cobra.FixedCompletions(
+		[]string{string(config.Container), string(config.GVisor), string(config.MicroVM)}, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func badFlag(flag string, err error) error {
+	return ui.Exit{Code: 2, Err: fmt.Errorf("--%s: %w", flag, err)}
+}
+
+// check refuses a bad value before any question is asked.
+func (o *initOptions) check(site *site) error {
+	o.alias, o.isolation = strings.ToLower(o.alias), strings.ToLower(o.isolation)
+	for _, flag := range []struct {
+		name, value string
+		key         []string
+	}{
+		{"service", o.service, []string{"app", "service"}},
+		{"image", o.image, []string{"app", "image"}},
+		{"alias", o.alias, []string{"alias"}},
+		{"isolation", o.isolation, []string{"isolation"}},
+	} {
+		if !o.given(flag.name) {
+			continue
+		}
+		if err := config.CheckText(flag.value, flag.key...); err != nil {
+			return badFlag(flag.name, err)
+		}
+	}
+	for _, flag := range []struct {
+		name     string
+		services []string
+	}{{"service", strings.Fields(o.service)}, {"twin", o.twins}, {"skip-twin", o.skipTwins}} {
+		for _, name := range flag.services {
+			if !site.hasService(name) {
+				return badFlag(flag.name, noSuchService(site, name))
+			}
+		}
+	}
+	for _, name := range o.twins {
+		if slices.Contains(o.skipTwins, name) {
+			return badFlag("twin", hint.Errorf("give only one of the two", "%s is also in --skip-twin", name))
+		}
+	}
+	if _, err := parseHosts(o.allow); err != nil {
+		return badFlag("allow", err)
+	}
+	if _, err := parseHosts(o.allowPrivate); err != nil {
+		return badFlag("allow-private", err)
+	}
+	return nil
+}
+
+func noSuchService(site *site, name string) error {
+	names := site.compose.Model.ServiceNames()
+	next := "`pisetup detect` lists the services"
+	if nearest, near := config.Nearest(name, names); near {
+		return hint.Errorf(next, "the project has no service %q; did you mean %q?", name, nearest)
+	}
+	return hint.Errorf(next, "the project has no service %q", name)
+}
+
+func parseHosts(words []string) (hosts []config.Host, err error) {
+	for _, word := range words {
+		host, err := config.ParseHost(word)
+		if err != nil {
+			return nil, hint.Wrap(err, "give a host name or a URL")
+		}
+		if host.TooWide() {
+			return nil, hint.Errorf("name the hosts that are needed", "%s takes in names that anyone can register", host)
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
+}
+
+// apply puts the flags' answers, which check has passed, into the draft.
+func (o *initOptions) apply(d *draft) {
+	if o.given("alias") {
+		d.cfg.Alias = o.alias
+	}
+	if o.given("isolation") {
+		d.cfg.Isolation = config.Isolation(o.isolation)
+	}
+	if o.given("live") {
+		d.cfg.Workspace.Live = o.live
+	}
+	if o.given("private") {
+		d.cfg.Compose.Private = o.private
+	}
+	allow, _ := parseHosts(o.allow)
+	private, _ := parseHosts(o.allowPrivate)
+	d.allow(allow...)
+	d.allowPrivate(private...)
+	for _, service := range o.twins {
+		d.setTwin(service, true)
+	}
+	for _, service := range o.skipTwins {
+		d.setTwin(service, false)
+	}
+}

@@ -1,0 +1,143 @@
+package setup
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
+	"pisetup/internal/detect"
+	"pisetup/internal/hint"
+	"pisetup/internal/project"
+)
+
+func initCommand(app *ui.App) *cobra.Command {
+	var opts initOptions
+	cmd := &cobra.Command{
+		Use:     "init",
+		GroupID: ui.GroupSetup,
+		Short:   "Ask a few questions, then write the sandbox's files",
+		Long: `Init reads the project's Compose files, finds the app, and writes
+.pisetup/config.yaml and the files that are generated from it. It needs no
+engine, and runs nothing of the project's.
+
+Each question has a good default, and a flag that answers it. Nothing is written
+until you accept the preview. A second init starts from the saved answers, and
+keeps whatever else the config holds, comments included.
+
+Set ACCESSIBLE=1 for plain questions that suit a screen reader.`,
+		Example: `  pisetup init
+  pisetup init --yes --service api --allow docs.example.com
+  pisetup init --yes --private -f compose.dev.yaml
+  pisetup init --dry-run`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return runInit(cmd.Context(), app, &opts) },
+	}
+	opts.addFlags(cmd)
+	return cmd
+}
+
+func runInit(ctx context.Context, app *ui.App, opts *initOptions) error {
+	site, err := locate(ctx, app, opts.files)
+	if err != nil {
+		return err
+	}
+	if err := opts.check(site); err != nil {
+		return err
+	}
+	asking := !opts.yes && app.Interactive()
+	if !asking && !opts.yes && !opts.dryRun {
+		return hint.Errorf("add --yes to take the defaults; `pisetup init --help` has a flag for each question",
+			"no terminal to ask the questions on")
+	}
+
+	choice, err := chooseApp(app, site, opts, asking)
+	if err != nil {
+		return err
+	}
+	d, err := newDraft(ctx, app, site, choice)
+	if err != nil {
+		return err
+	}
+	opts.apply(d)
+	if err := d.checkAlias(d.cfg.Alias); err != nil && opts.given("alias") {
+		return badFlag("alias", err)
+	}
+	if asking {
+		if err := askTheRest(app, d, opts); err != nil {
+			return err
+		}
+	}
+	proj, plan, err := d.plan(ctx, opts.force)
+	if err != nil {
+		return err
+	}
+
+	printSummary(app, d, proj, asking)
+	switch {
+	case opts.dryRun:
+		ui.PrintDiff(app.Out, plan.Diff())
+		app.Notef("\nNothing was written.")
+		return nil
+	case len(plan.Changes) == 0:
+		app.Notef("\nThe files are up to date.")
+	default:
+		if err := write(app, plan, asking); err != nil {
+			return err
+		}
+	}
+	printNextStep(app, proj, plan)
+	return nil
+}
+
+func write(app *ui.App, plan *project.Plan, asking bool) error {
+	if asking {
+		if err := confirmPlan(app, plan); err != nil {
+			return err
+		}
+	}
+	if err := plan.Write(); err != nil {
+		return err
+	}
+	if asking {
+		app.Notef("\nWrote %s.", ui.Count(len(plan.Changes), "file"))
+	} else {
+		app.Notef("\n%s", fileList(plan, "Wrote"))
+	}
+	return nil
+}
+
+// chooseApp settles what the executor is made from: the flags' word, else the
+// user's, whose default is the saved answer, else the detected one.
+func chooseApp(app *ui.App, site *site, opts *initOptions, asking bool) (config.App, error) {
+	var choice config.App
+	if site.saved != nil && (site.saved.App.Service == "" || site.hasService(site.saved.App.Service)) {
+		choice = config.App{Service: site.saved.App.Service, Image: site.saved.App.Image}
+	}
+	if opts.given("service") && opts.service != choice.Service {
+		choice = config.App{Service: opts.service}
+	}
+	if choice != (config.App{}) && !asking && !opts.given("image") {
+		return choice, nil
+	}
+	ranking := detect.Rank(site.compose)
+	if choice == (config.App{}) {
+		choice.Service = ranking.Service
+	}
+	switch {
+	case opts.given("image"):
+		choice.Image = opts.image
+	case opts.given("service"):
+	case asking:
+		return askApp(app, site, ranking, choice)
+	case choice.Service == "":
+		if choice.Image = detect.Propose(site.compose, "").App.Image; choice.Image == "" {
+			return choice, hint.Wrap(errors.New("no service is the app, and the project's stack is unknown"),
+				"name an image that has the project's tools with --image, or a service with --service")
+		}
+	}
+	return choice, nil
+}

@@ -1,0 +1,77 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/compose"
+	"pisetup/internal/config"
+	"pisetup/internal/project"
+)
+
+// site is a project as init and detect find it.
+type site struct {
+	// dir holds .pisetup, or will.
+	dir string
+	// files are those that -f, COMPOSE_FILE or the saved config name, relative to dir.
+	files []string
+	// compose is the user's own part, without what pisetup wrote earlier.
+	compose *compose.Project
+	// saved and savedText are nil before the first init.
+	saved     *config.Config
+	savedText []byte
+}
+
+func locate(ctx context.Context, app *ui.App, fileFlags []string) (*site, error) {
+	s := &site{}
+	source, findErr := compose.Find(app.Dir, fileFlags, os.Getenv("COMPOSE_FILE"))
+	if findErr == nil {
+		s.dir = source.Dir
+	}
+	// A config above this folder is the project's, unless Compose files are nearer.
+	if dir, err := app.ProjectDir(); err == nil && len(dir) >= len(s.dir) && (findErr == nil || len(fileFlags) == 0) {
+		s.dir = dir
+	} else if findErr != nil {
+		return nil, findErr
+	}
+	if err := s.readConfig(); err != nil {
+		return nil, err
+	}
+	var settings config.Compose
+	if s.saved != nil {
+		settings = s.saved.Compose
+	}
+	if findErr == nil && source.Explicit && (len(fileFlags) > 0 || len(settings.Files) == 0) {
+		settings.Files = nil
+		for _, file := range source.Files {
+			relative, err := filepath.Rel(s.dir, file)
+			if err != nil {
+				return nil, err
+			}
+			settings.Files = append(settings.Files, filepath.ToSlash(relative))
+		}
+	}
+	s.files = settings.Files
+	var err error
+	s.compose, err = project.LoadCompose(ctx, s.dir, settings)
+	return s, err
+}
+
+func (s *site) readConfig() (err error) {
+	if s.savedText, err = config.Read(s.dir); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	s.saved, err = config.Parse(config.Path, s.savedText)
+	return err
+}
+
+func (s *site) hasService(name string) bool {
+	_, ok := s.compose.Model.Services[name]
+	return ok
+}

@@ -1,0 +1,220 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
+	"pisetup/internal/detect"
+	"pisetup/internal/project"
+	"pisetup/internal/registry"
+	"pisetup/internal/termtext"
+)
+
+const (
+	lineWidth  = 80
+	labelWidth = 11
+)
+
+// printSummary says what the sandbox will be. Warnings are what --quiet must not hide.
+func printSummary(app *ui.App, d *draft, proj *project.Project, asking bool) {
+	cfg, facts := proj.Config, proj.Facts
+	edits := "wait for your review"
+	if cfg.Workspace.Live {
+		edits = "are applied after each turn"
+	}
+	if asking || !app.Quiet {
+		fmt.Fprint(app.Err,
+			row("App", appLine(cfg, facts)),
+			row("Alias", fmt.Sprintf("%s:%d", cfg.Alias, cfg.Port)),
+			row("Setup", cfg.Commands.Setup),
+			row("Test", cfg.Commands.Test),
+			row("Hosts", hostLines(d, cfg.Network)...),
+			row("Twins", twinLines(facts.Twins)...),
+			row("Left out", leftOutLines(facts.LeftOut)...),
+			row("Edits", edits),
+			row("Isolation", string(cfg.Isolation)),
+		)
+	}
+	for _, host := range cfg.Network.Private {
+		app.Warnf("the sandbox may reach %s on your private network (%s)", host, cmp.Or(d.sourceOf(host), "network.private"))
+	}
+	for _, found := range d.withheld() {
+		app.Warnf("%s names the private host %s, which stays closed.\nIf it is yours: pisetup init --allow-private %[2]s",
+			termtext.Line(found.Source), found.Host)
+	}
+	for _, problem := range d.learned.Problems {
+		app.Warnf("%s", termtext.Line(problem))
+	}
+}
+
+// row returns a label with its values beside it, each on lines of its own.
+func row(label string, values ...string) string {
+	var out strings.Builder
+	for _, value := range values {
+		if value == "" {
+			continue
+		}
+		hanging := ""
+		for line := range strings.SplitSeq(wrap(termtext.Line(value), lineWidth-labelWidth-2), "\n") {
+			fmt.Fprintf(&out, "%-*s%s%s\n", labelWidth, label, hanging, line)
+			label, hanging = "", "  "
+		}
+	}
+	return out.String()
+}
+
+// wrap breaks only at spaces, so that a host or a path can still be copied.
+func wrap(text string, width int) string {
+	var out strings.Builder
+	column := 0
+	for i, word := range strings.Split(text, " ") {
+		size := lipgloss.Width(word)
+		if i > 0 && column+1+size > width {
+			out.WriteByte('\n')
+			column = 0
+		} else if i > 0 {
+			out.WriteByte(' ')
+			column++
+		}
+		out.WriteString(word)
+		column += size
+	}
+	return out.String()
+}
+
+func appLine(cfg *config.Config, facts *detect.Facts) string {
+	var line string
+	switch build := facts.App.Build; {
+	case cfg.App.Service == "":
+		line = "no service is the app, so commands run in the image " + cfg.App.Image
+	case build == nil:
+		line = cfg.App.Service + ", from the image " + facts.App.Image
+	case build.Dockerfile == "":
+		line = cfg.App.Service + ", built from its inline Dockerfile"
+	default:
+		line = cfg.App.Service + ", built from " + path.Join(build.Context, build.Dockerfile)
+	}
+	if build := facts.App.Build; build != nil && build.Target != "" {
+		line += ", stage " + build.Target
+	}
+	if len(cfg.Stacks) > 0 {
+		line += " (" + strings.Join(cfg.Stacks, ", ") + ")"
+	}
+	return line
+}
+
+func (d *draft) sourceOf(host config.Host) string {
+	i := slices.IndexFunc(d.learned.Registries, func(found registry.Registry) bool { return found.Host == host })
+	if i < 0 {
+		return ""
+	}
+	return "from " + d.learned.Registries[i].Source
+}
+
+func hostLines(d *draft, network config.Network) (lines []string) {
+	if network.Mode == config.ModeLog {
+		lines = append(lines, "every public host, since network.mode is log")
+	}
+	var others []config.Host
+	for _, host := range slices.Concat(network.Allow, network.Private) {
+		if source := d.sourceOf(host); source != "" {
+			lines = append(lines, fmt.Sprintf("%s (%s)", host, source))
+		} else {
+			others = append(others, host)
+		}
+	}
+	if len(others) > 0 {
+		lines = append(lines, joinHosts(others, ", "))
+	}
+	for _, stack := range network.Learn {
+		lines = append(lines, "the first run asks the image for its "+stack+" registry")
+	}
+	if len(lines) == 0 {
+		return []string{"none; `pisetup allow HOST` opens one"}
+	}
+	return lines
+}
+
+func joinHosts(hosts []config.Host, separator string) string {
+	words := make([]string, len(hosts))
+	for i, host := range hosts {
+		words[i] = host.String()
+	}
+	return strings.Join(words, separator)
+}
+
+func twinLines(twins []detect.Twin) (lines []string) {
+	for _, twin := range twins {
+		lines = append(lines, twin.Service+": "+twin.Reason)
+	}
+	if len(lines) == 0 {
+		return []string{"none"}
+	}
+	return lines
+}
+
+// leftOutLines has one line for each reason, so that ten services with ports take one.
+func leftOutLines(leftOut []detect.LeftOut) (lines []string) {
+	var reasons []string
+	parts := map[string][]string{}
+	for _, item := range leftOut {
+		if parts[item.Reason] == nil {
+			reasons = append(reasons, item.Reason)
+		}
+		part := item.Service
+		if item.Field != "" {
+			part += "'s " + item.Field
+		}
+		parts[item.Reason] = append(parts[item.Reason], part)
+	}
+	for _, reason := range reasons {
+		lines = append(lines, strings.Join(parts[reason], ", ")+": "+reason)
+	}
+	return lines
+}
+
+// fileList names a plan's files, with those of one folder under .pisetup as that folder.
+func fileList(plan *project.Plan, label string) string {
+	var outside, inside []string
+	for _, change := range plan.Changes {
+		name := change.Path
+		rest, ours := strings.CutPrefix(name, config.Folder+"/")
+		switch folder, _, nested := strings.Cut(rest, "/"); {
+		case slices.Contains(plan.Overwritten, name):
+			outside = append(outside, name+" (its hand edits are lost)")
+		case change.New == nil:
+			outside = append(outside, name+" (removed)")
+		case !ours && change.Old != nil:
+			outside = append(outside, name+" (your own lines stay as they are)")
+		case !ours:
+			outside = append(outside, name)
+		case !nested:
+			inside = append(inside, rest)
+		case !slices.Contains(inside, folder+"/"):
+			inside = append(inside, folder+"/")
+		}
+	}
+	if len(inside) > 0 {
+		outside = append(outside, config.Folder+"/: "+strings.Join(inside, ", "))
+	}
+	return strings.TrimSuffix(row(label, outside...), "\n")
+}
+
+func printNextStep(app *ui.App, proj *project.Project, plan *project.Plan) {
+	for _, finding := range plan.Findings {
+		if finding.Waived == "" {
+			app.Warnf("%s; `pisetup check` has the fix", termtext.Line(finding.Message))
+		}
+	}
+	if advice := proj.Advice(); advice != "" {
+		app.Notef("\n%s", advice)
+	}
+	app.Notef("\nNext: `pisetup run` starts Pi in the sandbox. The settings are in\n%s; after an edit there, run `pisetup generate`.", config.Path)
+}

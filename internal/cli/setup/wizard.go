@@ -1,0 +1,124 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"charm.land/huh/v2"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
+	"pisetup/internal/detect"
+	"pisetup/internal/project"
+	"pisetup/internal/stack"
+)
+
+func askApp(app *ui.App, site *site, ranking detect.Ranking, choice config.App) (config.App, error) {
+	p := prompt{"Which service is the app?", "Its image runs the project's builds and tests, in the sandbox."}
+	if ranking.Service == "" {
+		p = prompt{"No service looks like the app. What should run the project's commands?", "A stock image gets the project's files mounted in it."}
+	}
+	var options []huh.Option[string]
+	width := 0
+	for _, candidate := range ranking.Candidates {
+		width = max(width, len(candidate.Name))
+	}
+	for _, candidate := range ranking.Candidates {
+		reasons := strings.Join(candidate.Reasons, "; ")
+		options = append(options, option(fmt.Sprintf("%-*s  %s", width, candidate.Name, reasons), candidate.Name))
+	}
+	if stock := option("a stock image", ""); ranking.Service == "" {
+		options = slices.Insert(options, 0, stock)
+	} else {
+		options = append(options, stock)
+	}
+	service := choice.Service
+	field := choose(p, &service, options...)
+	if len(options) > maxRows {
+		field.Height(maxRows + 2)
+	}
+	if err := ask(app, field); err != nil {
+		return choice, err
+	}
+	if service != choice.Service {
+		choice = config.App{Service: service}
+	}
+	if service != "" {
+		return choice, nil
+	}
+	return askImage(app, cmp.Or(choice.Image, detect.Propose(site.compose, "").App.Image))
+}
+
+func askImage(app *ui.App, image string) (config.App, error) {
+	const question = "Which image?"
+	if image == "" {
+		var options []huh.Option[string]
+		for _, known := range stack.All() {
+			options = append(options, option(fmt.Sprintf("%-7s %s", known.Title, known.Image), known.Image))
+		}
+		image = options[0].Value
+		options = append(options, option("another one", ""))
+		if err := ask(app, choose(prompt{question, "The project's files do not show its stack."}, &image, options...)); err != nil || image != "" {
+			return config.App{Image: image}, err
+		}
+	}
+	err := ask(app, input(prompt{question, "It needs the project's toolchain."}, &image,
+		func(text string) error { return config.CheckText(text, "app", "image") }))
+	return config.App{Image: strings.TrimSpace(image)}, err
+}
+
+// A question is a field, and what to do with its answer. Its field is nil when there is nothing to ask.
+type question struct {
+	field huh.Field
+	save  func()
+}
+
+// askTheRest asks what no flag has answered.
+func askTheRest(app *ui.App, d *draft, opts *initOptions) error {
+	var fields []huh.Field
+	var saves []func()
+	for _, step := range []struct {
+		flags []string
+		make  func(*draft) question
+	}{
+		{[]string{"alias"}, aliasQuestion},
+		{[]string{"allow"}, hostsQuestion},
+		{[]string{"allow-private"}, privateQuestion},
+		{[]string{"twin", "skip-twin"}, twinsQuestion},
+		{[]string{"live"}, editsQuestion},
+		{[]string{"isolation"}, trustQuestion},
+	} {
+		if q := step.make(d); q.field != nil && !slices.ContainsFunc(step.flags, opts.given) {
+			fields, saves = append(fields, q.field), append(saves, q.save)
+		}
+	}
+	if err := ask(app, fields...); err != nil {
+		return err
+	}
+	for _, save := range saves {
+		save()
+	}
+	return nil
+}
+
+// confirmPlan returns ErrCancelled unless the user wants the files written.
+func confirmPlan(app *ui.App, plan *project.Plan) error {
+	fmt.Fprintf(app.Err, "%s\n\n", fileList(plan, "Files"))
+	for {
+		const write, show, cancel = "Write them", "Show the diff first", "Cancel"
+		answer := write
+		field := huh.NewSelect[string]().Title("Write these files?").Value(&answer).Options(huh.NewOptions(write, show, cancel)...)
+		if err := ask(app, field); err != nil {
+			return err
+		}
+		switch answer {
+		case write:
+			return nil
+		case cancel:
+			return ui.ErrCancelled
+		}
+		ui.PrintDiff(app.Err, plan.Diff())
+	}
+}
