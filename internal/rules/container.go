@@ -114,9 +114,9 @@ func checkRuntime(m *member) {
 		m.report(weakRuntime, at("runtime"), "uses the unknown runtime %q", m.Runtime)
 		return
 	}
-	// A service that names no runtime gets the config's from `pisetup run`.
-	if m.Runtime != "" && isolation.AtLeast(m.Config.Isolation) != isolation {
-		m.report(weakRuntime, at("runtime"), "uses %s, and the config asks for %s", m.Runtime, m.Config.Isolation)
+	// The proxy runs none of the agent's code, and needs the engine's own name lookup.
+	if m.role != roleProxy && isolation.AtLeast(m.Config.Isolation) != isolation {
+		m.report(weakRuntime, at("runtime"), "has %s isolation, and the config asks for %s", isolation, m.Config.Isolation)
 	}
 }
 

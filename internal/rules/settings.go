@@ -41,6 +41,6 @@ func checkWaivers(j *judge) {
 
 func checkDisplaced(j *judge) {
 	if by := j.Displaced; by != nil {
-		j.add(Finding{Rule: displaced, Message: by.Message, File: by.File, Line: by.Line})
+		j.add(Finding{Rule: Displaced, Message: by.Message, File: by.File, Line: by.Line})
 	}
 }

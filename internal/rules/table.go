@@ -35,10 +35,12 @@ const (
 	wideHost        = "wide-host"
 	missingProfile  = "profile"
 	replacedService = "replaced"
-	displaced       = "displaced"
 	unknownField    = "unknown-field"
 	badWaiver       = "waiver"
 )
+
+// Displaced is the one rule that concerns only Compose used without pisetup.
+const Displaced = "displaced"
 
 // All returns the rules, in the order in which findings are listed.
 func All() []Rule {
@@ -112,7 +114,7 @@ func All() []Rule {
 		{Name: replacedService, service: checkReplaced,
 			Reason: "Compose merges services of one name, so this changes what a generated service runs.",
 			Fix:    "Remove it. If the service is your own, give the sandbox's another name under `names` in the config."},
-		{Name: displaced, project: checkDisplaced,
+		{Name: Displaced, project: checkDisplaced,
 			Reason: "Compose loads one override only, and none when COMPOSE_FILE is set, so it no longer sees the sandbox.",
 			Fix:    "Run `pisetup generate` to move into a new override. With COMPOSE_FILE, list the file there, or name it as `compose.output` in the config."},
 		{Name: unknownField, service: checkFields,

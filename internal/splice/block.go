@@ -26,7 +26,7 @@ const (
 const (
 	flagKey    = "key"    // it brought its section's key
 	flagInline = "inline" // it broke a line of a flow mapping in two
-	flagEmpty  = "empty"  // the file was there, but empty
+	flagEmpty  = "empty"  // the file was there, but blank
 )
 
 // Block is one marked stretch of a file.

@@ -49,7 +49,7 @@ func Insert(user, generated []byte) ([]byte, error) {
 	// After the user's entries reads best, but can change a block scalar that ends there.
 	for _, first := range []bool{false, true} {
 		target := newTarget(text, tops, first)
-		target.wasEmpty = user != nil && len(user) == 0
+		target.wasEmpty = user != nil && isBlank(text)
 		result := target.with(sections)
 		if hadBOM {
 			result = byteOrderMark + result

@@ -78,7 +78,7 @@ func (t *target) place(s section) edit {
 			line = t.top.Content[0].Line - 1
 		}
 		return edit{line: line, text: t.keyed(s, "")}
-	case !isFlow(t.top) && spellsOutNothing(key, value):
+	case !isFlow(t.top) && spellsOutNothing(key, value, t.lines[key.Line-1]):
 		return edit{line: key.Line - 1, replaces: true, depth: -1, text: t.keyed(s, t.lines[key.Line-1])}
 	case isFlow(value):
 		return t.inline(s, value, s.data)
@@ -184,9 +184,10 @@ func isFlow(node *yaml.Node) bool {
 }
 
 // spellsOutNothing is true of `services: {}`, `services: null` and `services: ~`.
-func spellsOutNothing(key, value *yaml.Node) bool {
+func spellsOutNothing(key, value *yaml.Node, line string) bool {
 	if value.Line != key.Line || value.Anchor != "" || value.Style&yaml.TaggedStyle != 0 {
 		return false
 	}
-	return isFlow(value) && len(value.Content) == 0 || value.ShortTag() == "!!null" && value.Value != ""
+	code, _, _ := strings.Cut(line, "#")
+	return isFlow(value) && len(value.Content) == 0 && strings.Contains(code, "}") || value.ShortTag() == "!!null" && value.Value != ""
 }

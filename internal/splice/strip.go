@@ -42,13 +42,13 @@ func Strip(file []byte) (user []byte, blocks []Block, err error) {
 	if len(blocks) == 0 {
 		return file, nil, nil
 	}
-	if hadBOM {
-		kept = slices.Insert(kept, 0, byteOrderMark)
-	}
-	if len(kept) == 0 && !wasEmpty {
+	if text = strings.Join(kept, ""); isBlank(text) && !wasEmpty {
 		return nil, blocks, nil
 	}
-	return append([]byte{}, strings.Join(kept, "")...), blocks, nil
+	if hadBOM {
+		text = byteOrderMark + text
+	}
+	return append([]byte{}, text...), blocks, nil
 }
 
 // Hide returns a file that means what the user's part does, with each of its
