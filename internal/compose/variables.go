@@ -1,4 +1,163 @@
 package compose
 
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/dotenv"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"pisetup/internal/hint"
+)
+
 // FilesInDotEnv returns the files that COMPOSE_FILE names in dir's .env.
-func FilesInDotEnv(dir string) ([]string, error) { return nil, nil }
+func FilesInDotEnv(dir string) ([]string, error) {
+	file := filepath.Join(dir, ".env")
+	if !present(file) {
+		return nil, nil
+	}
+	text, err := readEnvFile(Top(dir), file)
+	if errors.Is(err, errOutside) || err == nil && !bytes.Contains(text, []byte("COMPOSE_FILE")) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	values, err := parseEnvFile(file, text, nil)
+	if err != nil || values["COMPOSE_FILE"] == "" {
+		return nil, err
+	}
+	return strings.Split(values["COMPOSE_FILE"], cmp.Or(values["COMPOSE_PATH_SEPARATOR"], string(os.PathListSeparator))), nil
+}
+
+// Variables returns the real values that Compose would interpolate, for the
+// variables that the files refer to. The shell's NAME=value entries come first,
+// then .env, then the env files of includes.
+func (p *Project) Variables(shell []string) (map[string]string, error) {
+	known := map[string]string{}
+	for _, entry := range shell {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			known[name] = value
+		}
+	}
+	files := []string{filepath.Join(p.Source.Dir, ".env"), filepath.Join(p.Source.ProjectDir, ".env")}
+	for _, file := range slices.Compact(append(files, p.envFiles...)) {
+		if file == os.DevNull {
+			continue
+		}
+		text, err := readEnvFile(p.Top, file)
+		if err != nil {
+			return nil, err
+		}
+		values, err := parseEnvFile(file, text, known)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(values, known)
+		known = values
+	}
+	used := map[string]string{}
+	for _, name := range p.VariableNames() {
+		if value, ok := known[name]; ok {
+			used[name] = value
+		}
+	}
+	return used, nil
+}
+
+// VariableNames lists the variables that the files refer to, as ${NAME} or as a
+// name without a value.
+func (p *Project) VariableNames() []string {
+	names := map[string]bool{}
+	for _, file := range p.Files {
+		parsed, _ := p.files.lookup(file)
+		for _, doc := range parsed.documents {
+			collectNames(doc.values, func(name string) { names[name] = true })
+			for _, section := range []string{"secrets", "configs"} {
+				for _, resource := range asMap(doc.values[section]) {
+					names[asText(asMap(resource)["environment"])] = true
+				}
+			}
+		}
+	}
+	for name := range p.verbatim() {
+		service := p.Verbatim(name)
+		for _, mapping := range []any{service["environment"], asMap(service["build"])["args"]} {
+			for key, value := range asMap(mapping) {
+				if value == nil {
+					names[key] = true
+				}
+			}
+		}
+	}
+	delete(names, "")
+	return sortedKeys(names)
+}
+
+func collectNames(value any, found func(name string)) {
+	switch value := value.(type) {
+	case string:
+		referencedNames(value, found)
+	case []any:
+		for _, item := range value {
+			collectNames(item, found)
+		}
+	case map[string]any:
+		for _, item := range value {
+			collectNames(item, found)
+		}
+	}
+}
+
+// readEnvFile takes a missing file for an empty one, and so a folder or a pipe:
+// .env is a common name for a Python environment.
+func readEnvFile(top, file string) ([]byte, error) {
+	data, err := readWithin(top, file)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNotRegular) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, err
+}
+
+func parseEnvFile(file string, text []byte, outer map[string]string) (map[string]string, error) {
+	silenceWarnings()
+	values, expanded := map[string]string{}, 0
+	err := dotenv.ParseWithFormat(bytes.NewReader(text), file, values, func(name string) (string, bool) {
+		value, ok := outer[name]
+		if !ok {
+			value, ok = values[name]
+		}
+		if expanded += len(value); expanded > MaxText {
+			return "", true
+		}
+		return value, ok
+	}, "")
+	if expanded > MaxText {
+		return nil, hint.Errorf("Look for variables that multiply each other.", "%s expands past the limit of %d MiB of text", file, MaxText>>20)
+	}
+	if err != nil {
+		// The parser's message quotes the line, which may hold a secret.
+		place := "a line"
+		if _, rest, ok := strings.Cut(err.Error(), "line "); ok {
+			var line int
+			if _, err := fmt.Sscanf(rest, "%d:", &line); err == nil {
+				place = fmt.Sprintf("line %d", line)
+			}
+		}
+		return nil, hint.Errorf("Write each line as NAME=value, close every quote, and set each ${VAR:?}.", "%s: Compose cannot read %s", file, place)
+	}
+	return values, nil
+}
