@@ -70,7 +70,7 @@ func splitHost(parsed *url.URL) (host Host, err error) {
 	}
 	// Underscores and "r3--x" break the letter of the standard, but real hosts have them.
 	profile := idna.New(idna.MapForLookup(), idna.BidiRule(), idna.StrictDomainName(false), idna.CheckHyphens(false))
-	if name, err = profile.ToASCII(name); err != nil {
+	if name, err = profile.ToASCII(strings.ToValidUTF8(name, "\uFFFD")); err != nil {
 		return host, errors.New("it is not a valid international name")
 	}
 	host.Name = strings.TrimSuffix(name, ".")

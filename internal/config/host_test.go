@@ -34,7 +34,7 @@ func TestParseHost(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		"", "*", ".", "a..test", "a.*.test", "-n", "a.test\nhttp_access allow all", "a b", "a.test,b.test", `"/etc/passwd"`, "a%0ab.test",
+		"", "*", ".", "a..test", "a.*.test", "-n", "a.test\nhttp_access allow all", "a b", "a.test,b.test", `"/etc/passwd"`, "a%0ab.test", "\xbc0",
 		"192.0.2.1", "3221225985", "0xc0.0x201", "１９２.０.２.１", "[2001:db8::1]", "2001:db8::1", "http://192.0.2.1:8080", "localhost:3000",
 		"a.test:0", "a.test:65536", "a.test:http", strings.Repeat("a", 64) + ".test", "u:hunter2@a.test", "https://u:hunter2@a b", "https://u:hunter2@a..test",
 	} {

@@ -156,11 +156,26 @@ func syntaxError(name string, data []byte, err error) error {
 		line, _ = strconv.Atoi(strings.TrimPrefix(place, "line "))
 		message = rest
 	}
-	next := "fix the YAML there; indent with spaces, not tabs"
-	if bytes.Contains(data, []byte(" *.")) || bytes.Contains(data, []byte("[*.")) {
-		next += `, and quote a value that starts with *, as in "*.example.com"`
+	next := "fix the YAML there"
+	for _, slip := range [][2]string{
+		{"\t", "indent with spaces, not tabs"},
+		{"\u00a0", "replace the no-break spaces, which come with text copied from a web page"},
+		{"```", "remove the ``` lines"},
+		{"*.", `quote a value that starts with *, as in "*.example.com"`},
+	} {
+		if bytes.Contains(withoutComments(data), []byte(slip[0])) {
+			next += "; " + slip[1]
+		}
 	}
 	return fault(name, line, next, "not valid YAML: %s", message)
+}
+
+func withoutComments(data []byte) (rest []byte) {
+	for line := range bytes.Lines(data) {
+		content, _, _ := bytes.Cut(line, []byte("#"))
+		rest = append(rest, content...)
+	}
+	return rest
 }
 
 // checkVersion comes before the keys, which a newer format may have changed.

@@ -121,6 +121,16 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 	checkFault(t, minimal+"waivers: [&w {rule: a, service: b, reason: c}"+strings.Repeat(",*w", MaxValues/3)+"]", "with its aliases expanded")
 }
 
+func TestSyntaxErrorsNameTheLikelySlip(t *testing.T) {
+	for added, want := range map[string]string{
+		"\tport: 1": "not tabs", "port:\u00a01\nalias: x": "no-break", "```": "remove the ```", "network: {allow: [*.a.test]}": "quote a value",
+	} {
+		if _, err := Parse(Path, []byte(minimal+added)); !strings.Contains(hint.Of(err), want) {
+			t.Errorf("%q: %v; next: %s", added, err, hint.Of(err))
+		}
+	}
+}
+
 func checkFault(t *testing.T, text, want string) {
 	t.Helper()
 	_, err := Parse(Path, []byte(text))
