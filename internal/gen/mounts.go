@@ -57,12 +57,12 @@ func (o *override) hostPath(fromRoot string) string {
 	if relative != "." && !isWithin(relative, "..") {
 		relative = "./" + relative
 	}
-	return literal(relative)
+	return relative
 }
 
 // bind mounts a path of the project. The z lets containers read it under SELinux.
 func (o *override) bind(m detect.Mount) mount {
-	source, target := o.hostPath(m.Source), literal(m.Target)
+	source, target := literal(o.hostPath(m.Source)), literal(m.Target)
 	// The short form would make a folder in place of a missing secret.
 	mustExist := slices.Contains(o.facts.SecretFiles, m.Source)
 	if mustExist || strings.Contains(source+target, ":") {

@@ -30,20 +30,20 @@ func copyFields(from map[string]any, allowed []string) []field {
 }
 
 // imageField is a build or an image, never both: a build with the original's
-// image name would replace the user's image.
+// image name would replace the user's image. These facts keep their variables.
 func (o *override) imageField(original map[string]any, build *detect.Build, image string) field {
 	if build == nil {
 		if written, ok := original["image"]; ok {
 			return copiedField("image", written)
 		}
-		return field{Name: "image", Value: yamlScalar(literal(image))}
+		return field{Name: "image", Value: yamlScalar(image)}
 	}
 	fields := []field{{Name: "context", Value: yamlScalar(o.hostPath(build.Context))}}
 	if build.Dockerfile != "" {
-		fields = append(fields, field{Name: "dockerfile", Value: yamlScalar(literal(build.Dockerfile))})
+		fields = append(fields, field{Name: "dockerfile", Value: yamlScalar(build.Dockerfile)})
 	}
 	if build.Target != "" {
-		fields = append(fields, field{Name: "target", Value: yamlScalar(literal(build.Target))})
+		fields = append(fields, field{Name: "target", Value: yamlScalar(build.Target)})
 	}
 	written, _ := o.project.Verbatim(build.Service)["build"].(map[string]any)
 	return field{Name: "build", Fields: append(fields, copyFields(written, buildFields)...)}

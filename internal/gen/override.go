@@ -76,7 +76,7 @@ func Override(project *compose.Project, cfg *config.Config, facts *detect.Facts)
 		TwinCapabilities: TwinCapabilities,
 		Volumes:          []volume{{cfg.Names.Shared, "the executor's binary and token"}},
 	}
-	o.Context = yamlScalar(o.hostPath(o.filesFolder))
+	o.Context = yamlScalar(literal(o.hostPath(o.filesFolder)))
 	o.FilesMount = o.bind(detect.Mount{Source: o.filesFolder, Target: layout.FilesDir, ReadOnly: true})
 	for _, name := range KeyVariables {
 		o.Keys = append(o.Keys, field{Name: name})
