@@ -17,7 +17,7 @@ import (
 	"pisetup/internal/hint"
 )
 
-// stagedSuffix is fixed, so that the next write takes over what a crash left.
+// stagedSuffix marks a file that is not in its place yet.
 const stagedSuffix = ".pisetup-new"
 
 // step is a change on its way to the disk.
@@ -41,6 +41,7 @@ func (p *Plan) write(proceed func() error) error {
 	// A file system without locks still has the check that each file is as planned.
 	_ = syscall.Flock(int(lock.Fd()), syscall.LOCK_EX)
 
+	p.sweep()
 	changes := p.Changes
 	if p.interim != nil {
 		changes = slices.Insert(slices.Clone(changes), 0, *p.interim)
@@ -56,7 +57,7 @@ func (p *Plan) write(proceed func() error) error {
 		defer steps[i].close()
 	}
 	if p.interim != nil {
-		steps[0].staged += "-interim"
+		steps[0].staged = strings.TrimSuffix(steps[0].staged, stagedSuffix) + ".interim" + stagedSuffix
 	}
 	var staging errgroup.Group
 	for _, s := range steps {
@@ -75,6 +76,27 @@ func (p *Plan) write(proceed func() error) error {
 	}
 	return nil
 }
+
+// sweep deletes the staged files that a killed process left.
+func (p *Plan) sweep() {
+	folder, err := os.OpenRoot(p.dir)
+	if err != nil {
+		return
+	}
+	defer folder.Close()
+	_ = fs.WalkDir(folder.FS(), ".", func(path string, entry fs.DirEntry, _ error) error {
+		switch {
+		case entry == nil:
+		case entry.IsDir() && path != "." && !inOwnFolder(path):
+			return fs.SkipDir
+		case strings.HasPrefix(entry.Name(), ".") && strings.HasSuffix(path, stagedSuffix):
+			_ = folder.Remove(path)
+		}
+		return nil
+	})
+}
+
+func inOwnFolder(path string) bool { return strings.HasPrefix(path+"/", config.Folder+"/") }
 
 func (s *step) stage() error {
 	now, err := s.folder.ReadFile(s.name)
@@ -129,7 +151,7 @@ func (s *step) commit() error {
 // close clears what is still staged, and the folders in .pisetup that are left empty.
 func (s *step) close() {
 	_ = s.folder.Remove(s.staged)
-	for dir := filepath.Dir(s.name); strings.HasPrefix(dir+"/", config.Folder+"/"); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(s.name); inOwnFolder(dir); dir = filepath.Dir(dir) {
 		if s.folder.Remove(dir) != nil {
 			break
 		}
