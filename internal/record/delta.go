@@ -2,9 +2,12 @@ package record
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"hash/maphash"
 	"slices"
+
+	"pisetup/internal/secrets"
 )
 
 // Every request repeats the conversation so far. To keep the record linear, a
@@ -42,9 +45,12 @@ type encoder struct {
 	count  int
 }
 
-// encode returns request as a delta. Only new text goes through redact.
-func (e *encoder) encode(request []byte, redact func(string) string) *delta {
-	pieces := split(request)
+// encode returns request as a delta. Only new text has to be redacted.
+func (e *encoder) encode(request []byte, redactor *secrets.Redactor) *delta {
+	pieces, redact := [][]byte{request}, redactor.String
+	if json.Valid(request) {
+		pieces, redact = split(request), redactor.JSONPart
+	}
 	e.count++
 	next := &outline{number: e.count, offsets: []int{0}, first: map[uint64]int{}}
 	for i, piece := range pieces {

@@ -99,7 +99,7 @@ func (w *Writer) Exchange(exchange Exchange) {
 		}
 		return line{
 			Event:   Event{Exchange: e},
-			Request: w.requests.encode(e.Request, w.redactor.JSON),
+			Request: w.requests.encode(e.Request, w.redactor),
 			Reply:   w.redactor.Reply(string(e.Reply)),
 		}, true
 	})

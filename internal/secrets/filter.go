@@ -1,41 +1,244 @@
 // Package secrets decides which values and files must not reach the sandbox,
 // makes stand-ins for them, and redacts them from what pisetup writes.
+//
+// The policy is to deny: a value stays only when its name and its shape both say
+// that it is harmless, or when the agent can read it in a tracked file anyway.
 package secrets
 
-import "io"
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
 
 // Options configure a Filter.
 type Options struct {
-	KeyFile              string
-	Pass, Hide, Declared []string
-	Shared               func(value string) bool
+	// KeyFile holds the user's key for fakes, and is created if it is missing.
+	// Without one, fakes last only as long as the Filter.
+	KeyFile string
+	// Pass names variables that keep their real value.
+	Pass []string
+	// Hide holds .gitignore patterns of further files that get a stand-in.
+	Hide []string
+	// Declared lists the files that Compose reads as env files or secrets.
+	Declared []string
+	// Shared reports whether a value stands in a tracked file that the agent gets. See SharedIn.
+	Shared func(value string) bool
 }
 
-// Faked names a value that was replaced.
+// Faked names a value that was replaced, and the file that it came from.
 type Faked struct{ Name, Source string }
 
-// Filter is the policy. These are its signatures only; the bodies follow.
-type Filter struct{}
+// The sources of values that come from no file.
+const (
+	SourceVariables = "environment"
+	SourceCommand   = "command"
+)
 
-func NewFilter(Options) (*Filter, error)                       { return &Filter{}, nil }
-func (*Filter) Suspect(string) bool                            { return false }
-func (*Filter) Learn(string, []byte, bool)                     {}
-func (*Filter) File(string, []byte, bool) ([]byte, bool)       { return nil, false }
-func (*Filter) Value(string, string) string                    { return "" }
-func (*Filter) Values(map[string]string) map[string]string     { return nil }
-func (*Filter) Args([]string) []string                         { return nil }
-func (*Filter) Text(string) string                             { return "" }
-func (*Filter) Faked() []Faked                                 { return nil }
-func (*Filter) Known() []string                                { return nil }
-func (*Filter) IsFake(string) bool                             { return false }
-func HoldsCredential([]byte) bool                              { return false }
-func SharedIn([]string, func(string) []byte) func(string) bool { return nil }
+// Filter makes stand-ins. It is safe for concurrent use.
+//
+// It remembers each value that it fakes, and fakes it from then on under any
+// name. To be independent of order, show it everything once before using its answers.
+type Filter struct {
+	options Options
+	key     *userKey
+	hide    *hideList
 
-type Redactor struct{}
+	mu       sync.Mutex
+	fakeOf   map[string]string   // real value -> fake
+	fakes    map[string]bool     // everything that was given out in place of a real value
+	passed   map[string]bool     // real values that the sandbox may have
+	known    map[string]bool     // real values worth searching for -> certainly a secret
+	expanded map[variable]string // a variable as Compose reads it from a real file -> from the stand-in
+	faked    map[Faked]bool
+	charged  map[string]int // path -> bytes counted against linkBudget
+	spent    int
+	search   *knownSearch // nil when known has changed
+}
 
-func NewRedactor(func() []string) *Redactor            { return &Redactor{} }
-func (r *Redactor) Except(func(string) bool) *Redactor { return r }
-func (*Redactor) String(s string) string               { return s }
-func (*Redactor) JSON(s string) string                 { return s }
-func (*Redactor) Reply(s string) string                { return s }
-func (*Redactor) Writer(io.Writer) io.WriteCloser      { return nil }
+type variable struct{ name, value string }
+
+// NewFilter returns a Filter that has seen nothing yet.
+func NewFilter(options Options) (*Filter, error) {
+	hide, err := newHideList(options.Hide)
+	if err != nil {
+		return nil, err
+	}
+	key, err := loadKey(options.KeyFile)
+	if err != nil {
+		return nil, err
+	}
+	return &Filter{
+		options: options, key: key, hide: hide,
+		fakeOf: map[string]string{}, fakes: map[string]bool{}, passed: map[string]bool{}, known: map[string]bool{},
+		expanded: map[variable]string{}, faked: map[Faked]bool{}, charged: map[string]int{},
+	}, nil
+}
+
+// Value returns what the sandbox gets for one variable. A fake stays itself.
+func (f *Filter) Value(name, value string) string {
+	f.mu.Lock()
+	standIn, fromFile := f.expanded[variable{name, value}]
+	f.mu.Unlock()
+	if fromFile {
+		return standIn
+	}
+	return judge{Filter: f, source: SourceVariables}.variable(name, value)
+}
+
+// Values is Value for a set of variables, whatever their order.
+func (f *Filter) Values(variables map[string]string) map[string]string {
+	standIns := make(map[string]string, len(variables))
+	for range 2 {
+		for _, name := range slices.Sorted(maps.Keys(variables)) {
+			standIns[name] = f.Value(name, variables[name])
+		}
+	}
+	return standIns
+}
+
+// Args returns what the sandbox gets for a command line from an untracked file.
+func (f *Filter) Args(argv []string) []string {
+	j := judge{Filter: f, source: SourceCommand}
+	j.args(argv)
+	return j.args(argv)
+}
+
+// Text replaces the real secrets seen so far by their fakes.
+func (f *Filter) Text(text string) string {
+	search := f.searchKnown()
+	return replace(text, search.all.find(text), func(found string) string { return search.fakeOf[found] })
+}
+
+// Faked lists the values that were replaced, by source and name.
+func (f *Filter) Faked() []Faked {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	inFile := map[string]bool{}
+	for faked := range f.faked {
+		inFile[faked.Name] = inFile[faked.Name] || faked.Source != SourceVariables
+	}
+	all := slices.SortedFunc(maps.Keys(f.faked), func(a, b Faked) int {
+		return cmp.Or(strings.Compare(a.Source, b.Source), strings.Compare(a.Name, b.Name))
+	})
+	return slices.DeleteFunc(all, func(faked Faked) bool { return faked.Source == SourceVariables && inFile[faked.Name] })
+}
+
+// Known returns the real secrets seen so far, passed ones included. It leaves out
+// values so short or so ordinary that finding them in other text would mean nothing.
+func (f *Filter) Known() []string { return slices.Clone(f.searchKnown().values) }
+
+// Withheld is Known without the values that the config passes to the sandbox.
+func (f *Filter) Withheld() []string {
+	known := f.Known()
+	return slices.DeleteFunc(known, f.isPassed)
+}
+
+// IsFake reports whether text is one of this Filter's fakes, or the start of one.
+func (f *Filter) IsFake(text string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.fakes[text] || len(text) < 16 {
+		return f.fakes[text]
+	}
+	for fake := range f.fakes {
+		if strings.HasPrefix(fake, text) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *Filter) isPassed(value string) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.passed[value]
+}
+
+// recall returns what the sandbox gets for a value that has been met before.
+func (f *Filter) recall(value string) (standIn string, met bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.passed[value] || f.fakes[value] {
+		return value, true
+	}
+	standIn, met = f.fakeOf[value]
+	return standIn, met
+}
+
+// remember notes a real value and its fake; a passed value is its own fake.
+func (f *Filter) remember(value, fake string, certain bool) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if fake != value {
+		f.fakes[fake] = true
+	} else if !f.passed[value] {
+		f.passed[value], f.search = true, nil
+	}
+	// The password "root" must not rename the user root, or the password "5432" move the port.
+	if isCommonplace(value) {
+		return
+	}
+	f.fakeOf[value] = fake
+	if wasCertain, listed := f.known[value]; worthSearching(value, certain) && (!listed || certain && !wasCertain) {
+		f.known[value], f.search = certain, nil
+	}
+}
+
+func (f *Filter) note(name, source string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.faked[Faked{name, source}] = true
+}
+
+// linkBudget bounds the text that gets fakes. Equal values get equal fakes, so a
+// hostile project could otherwise list guesses and see which gets a secret's fake.
+const linkBudget = 512 << 10
+
+// afford charges a file to the budget, once however often it is read.
+func (f *Filter) afford(path string, size int) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	more := max(0, size-f.charged[path])
+	if size > linkBudget/2 || f.spent+more > linkBudget {
+		return false
+	}
+	f.spent += more
+	f.charged[path] += more
+	return true
+}
+
+// knownSearch is the known secrets at one moment, ready to be searched for.
+type knownSearch struct {
+	values []string
+	fakeOf map[string]string // by each spelling
+	all    *finder
+	// unguessable finds the secrets that are safe to look for in any file.
+	unguessable *finder
+}
+
+func (f *Filter) searchKnown() *knownSearch {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.search != nil {
+		return f.search
+	}
+	search := &knownSearch{values: slices.Sorted(maps.Keys(f.known)), fakeOf: map[string]string{}}
+	var unguessable []string
+	for _, value := range search.values {
+		if f.passed[value] {
+			continue
+		}
+		for _, spell := range quotings {
+			search.fakeOf[spell(value)] = spell(f.fakeOf[value])
+			if f.known[value] && len(value) >= 12 {
+				unguessable = append(unguessable, spell(value))
+			}
+		}
+	}
+	search.all, search.unguessable = newFinder(slices.Collect(maps.Keys(search.fakeOf))), newFinder(unguessable)
+	f.search = search
+	return search
+}

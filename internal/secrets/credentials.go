@@ -1,0 +1,141 @@
+package secrets
+
+import (
+	"strings"
+	"sync"
+)
+
+// credentialKind is a kind of token that its issuer marks with a prefix. Only such
+// kinds are listed: they can be found in one pass and with few false alarms.
+type credentialKind struct {
+	prefix string
+	// least is the shortest body. punctuation is what it holds besides letters and digits.
+	least       int
+	punctuation string
+	// harmless kinds are redacted, but projects commit them on purpose.
+	harmless bool
+}
+
+// credentialKinds holds the kinds by their first byte, longer prefixes first.
+var credentialKinds = sync.OnceValue(func() *[256][]credentialKind {
+	var kinds [256][]credentialKind
+	add := func(least int, punctuation, prefixes string) {
+		for prefix := range strings.FieldsSeq(prefixes) {
+			harmless := prefix == "eyJ" || strings.HasSuffix(prefix, "_test_")
+			kinds[prefix[0]] = append(kinds[prefix[0]], credentialKind{prefix, least, punctuation, harmless})
+		}
+	}
+	add(16, "", "AKIA ASIA")                                                      // AWS
+	add(30, "", "ghp_ gho_ ghu_ ghs_ ghr_")                                       // GitHub
+	add(40, "_", "github_pat_")                                                   // GitHub
+	add(20, "_-", "glpat- gldt- glrt- glptt-")                                    // GitLab
+	add(16, "", "sk_live_ rk_live_ sk_test_ rk_test_")                            // Stripe
+	add(24, "_-", "sk-ant-api03- sk-ant-oat01- sk-ant- sk-proj- sk-svcacct-")     // Anthropic, OpenAI
+	add(32, "", "sk-or-v1- sk- gsk_ xai- pplx- hf_ r8_")                          // other model providers
+	add(35, "_-", "AIza")                                                         // Google
+	add(24, "_-", "GOCSPX- ya29.")                                                // Google
+	add(20, "-", "xoxb- xoxp- xoxa- xoxr- xoxs- xapp-")                           // Slack
+	add(60, "._-", "SG.")                                                         // SendGrid
+	add(36, "", "npm_ rubygems_")                                                 // package registries
+	add(50, "_-", "pypi-")                                                        // PyPI
+	add(24, "_-", "dckr_pat_ hvs. hvb. tskey- pscale_pw_ pscale_tkn_ sb_secret_") // Docker, Vault, Tailscale, PlanetScale, Supabase
+	add(32, "", "whsec_ shpat_ shpss_ shpca_ shppa_ dop_v1_ doo_v1_ sbp_ lin_api_ ntn_ pul- sntryu_")
+	add(32, "_-", "glsa_ PMAK- xkeysib- dp.pt. sq0atp- sq0csp-")
+	add(58, "", "AGE-SECRET-KEY-1")
+	add(40, "._-", "eyJ") // JSON web tokens
+	return &kinds
+})
+
+// span is a part of a text.
+type span struct{ start, end int }
+
+// HoldsCredential reports whether content has a private key, or a token that looks live.
+func HoldsCredential(content []byte) bool { return holdsCredential(string(content)) }
+
+func holdsCredential(text string) bool {
+	for _, found := range findCredentials(text) {
+		if !credentialAt(text, found.start).harmless {
+			return true
+		}
+	}
+	return len(findPrivateKeys(text)) > 0
+}
+
+func findCredentials(text string) (found []span) {
+	kinds := credentialKinds()
+	for i := 0; i < len(text); i++ {
+		if kinds[text[i]] == nil || !startsWord(text, i) {
+			continue
+		}
+		if kind := credentialAt(text, i); kind != nil {
+			end := kind.end(text, i)
+			found = append(found, span{i, end})
+			i = end - 1
+		}
+	}
+	return found
+}
+
+// credentialAt returns the kind of the credential that starts at text[i], or nil.
+func credentialAt(text string, i int) *credentialKind {
+	kinds := credentialKinds()[text[i]]
+	for k := range kinds {
+		kind := &kinds[k]
+		if strings.HasPrefix(text[i:], kind.prefix) && kind.accepts(text[i+len(kind.prefix):kind.end(text, i)]) {
+			return kind
+		}
+	}
+	return nil
+}
+
+// maxCredential keeps the search linear in text made of prefixes.
+const maxCredential = 4 << 10
+
+func (k *credentialKind) end(text string, start int) int {
+	end, limit := start+len(k.prefix), min(len(text), start+maxCredential)
+	for end < limit && (isAlphanumeric(text[end]) || strings.IndexByte(k.punctuation, text[end]) >= 0) {
+		end++
+	}
+	for end > start+len(k.prefix) && text[end-1] == '.' {
+		end--
+	}
+	return end
+}
+
+func (k *credentialKind) accepts(body string) bool {
+	switch {
+	case len(body) < k.least:
+		return false
+	case k.prefix == "eyJ":
+		return jwtShape().MatchString(k.prefix + body)
+	case k.prefix == "AKIA" || k.prefix == "ASIA":
+		if len(body) != k.least || !consistsOf(body, upper+digits) {
+			return false
+		}
+	case k.punctuation != "" && strings.ContainsAny(body, k.punctuation) && !strings.ContainsAny(body, digits):
+		return false // words joined into a name
+	}
+	body = strings.ToLower(body)
+	for _, placeholder := range []string{"xxxxxx", "00000000000", "example", "your_", "your-", "placeholder"} {
+		if strings.Contains(body, placeholder) {
+			return false
+		}
+	}
+	return true
+}
+
+// startsWord also sees a word after the escapes \n and %3D.
+func startsWord(text string, i int) bool {
+	if i == 0 || !isAlphanumeric(text[i-1]) {
+		return true
+	}
+	return i >= 2 && text[i-2] == '\\' || i >= 3 && text[i-3] == '%'
+}
+
+func isAlphanumeric(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >= '0' && c <= '9' }
+
+// credentials fakes the tokens and private keys in any text, and leaves the rest.
+func (j judge) credentials(text string) string {
+	text = replace(text, findPrivateKeys(text), j.privateKey)
+	return replace(text, findCredentials(text), func(token string) string { return j.conceal(token, true) })
+}

@@ -1,0 +1,132 @@
+package secrets
+
+import (
+	"encoding/json"
+	"path"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Learn shows the Filter a file's secrets, so that they are faked in files that come before it too.
+func (f *Filter) Learn(file string, content []byte, tracked bool) { f.File(file, content, tracked) }
+
+// File returns what the sandbox gets for a file, and whether that is a stand-in.
+//
+// Tracked files are the project, and are shared. The exceptions are those that the config
+// hides, and env files and other files of settings that hold a live credential.
+func (f *Filter) File(file string, content []byte, tracked bool) (standIn []byte, secret bool) {
+	j := judge{Filter: f, source: file}
+	kind, hidden := suspect(file), f.Hidden(file)
+	if hidden || f.declared(file) {
+		if kind.always = true; kind.format == ordinary {
+			kind.format = formatOfExtension(strings.ToLower(path.Ext(file)))
+		}
+	}
+	if kind.format == ordinary {
+		if tracked {
+			return content, false
+		}
+		return j.ordinary(content)
+	}
+	text := decode(content)
+	if kind.format == opaqueFormat && looksLikeEnv(text) && !strings.HasPrefix(text, pemBegin) {
+		kind.format = envFormat
+	}
+	if tracked && !hidden && (kind.format != envFormat && (kind.format != settingsFormat && kind.format != yamlFormat || !isRegistryLogin(file)) || !holdsCredential(text)) {
+		return content, false
+	}
+	if !kind.always && kind.format == keyFormat && isPublicPEM(text) {
+		return content, false
+	}
+	if !f.afford(file, len(text)) {
+		f.note("the whole file", file)
+		return []byte(kind.format.empty()), true
+	}
+	j.strict = hidden && kind.format != envFormat
+	j.read(kind.format, text) // a value may come before the line that shows it to be a secret
+	result := j.read(kind.format, text)
+	if !kind.always && strings.TrimSpace(result) == strings.TrimSpace(text) {
+		return content, false
+	}
+	return []byte(result), true
+}
+
+func isRegistryLogin(file string) bool {
+	name := path.Base(file)
+	return name == ".npmrc" || name == ".yarnrc" || name == ".yarnrc.yml" || name == ".pypirc"
+}
+
+// Holds reports whether an untracked file of any name needs a stand-in: it has a live
+// credential, or a copy of a secret that the Filter has seen.
+func (f *Filter) Holds(content []byte) bool {
+	text := string(content)
+	return holdsCredential(text) || len(f.searchKnown().unguessable.find(text)) > 0
+}
+
+// ordinary fakes the secrets in a file that is not meant to hold any.
+func (j judge) ordinary(content []byte) ([]byte, bool) {
+	if !j.Holds(content) {
+		return content, false
+	}
+	text := j.credentials(string(content))
+	search := j.searchKnown()
+	text = replace(text, search.unguessable.find(text), func(found string) string { return search.fakeOf[found] })
+	if text == string(content) {
+		return content, false
+	}
+	// Beside a token that can be recognised there is often one that cannot, such as AWS's secret key.
+	text = secretAssignment().ReplaceAllStringFunc(text, func(statement string) string {
+		parts := secretAssignment().FindStringSubmatch(statement)
+		if isPlain(parts[2]) {
+			return statement
+		}
+		return parts[1] + j.conceal(parts[2], true)
+	})
+	j.note("a credential", j.source)
+	return []byte(text), true
+}
+
+var secretAssignment = lazy(`(?i)((?:secret|password|passwd|token|key)\w{0,20}["']?[ \t]{0,9}(?:=>|:=|[=:])[ \t]{0,9}["']?)([\w+/-]{12,}={0,2})`)
+
+func (j judge) read(format format, text string) string {
+	switch format {
+	case envFormat:
+		return j.env(text)
+	case settingsFormat:
+		return j.settings(text)
+	case yamlFormat, composeFormat:
+		return j.yaml(text, format == composeFormat && !j.strict)
+	case xmlFormat:
+		return j.xml(text)
+	case netrcFormat:
+		return j.netrc(text)
+	case pgpassFormat:
+		return j.pgpass(text)
+	case jsonFormat:
+		if json.Valid([]byte(text)) {
+			return j.json("", text)
+		}
+		j.note("the whole file", j.source)
+		return format.empty()
+	}
+	return j.opaque(text)
+}
+
+func (f format) empty() string {
+	if f == jsonFormat {
+		return "{}\n"
+	}
+	return ""
+}
+
+// decode returns text in UTF-8 with line feeds, however it was saved.
+func decode(content []byte) string {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(content))
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+}
+
+func isPublicPEM(text string) bool {
+	return strings.Contains(text, pemBegin) && !strings.Contains(text, "PRIVATE") && !strings.Contains(text, "Static key")
+}

@@ -1,0 +1,135 @@
+package secrets
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// role is what a setting's name says about its value.
+type role int
+
+const (
+	unknownRole role = iota
+	secretRole
+	// labelRole is a name, a place or a choice: words stay.
+	labelRole
+	// amountRole is a size, a time or a count: numbers of any length stay.
+	amountRole
+	// optionsRole is a command line's flags.
+	optionsRole
+)
+
+var (
+	// secretWords make a secret of any name that has them, unless it ends in one of aboutWords.
+	secretWords = wordSet(`pass passwd password passwords passphrase passcode pw pwd psw secret secrets token tokens
+		key keys apikey salt pepper mnemonic webhook bearer otp totp psk pat`)
+	// secretEndings also count at the end of a longer word, as in PGPASSWORD.
+	secretEndings = []string{"password", "passwd", "pass", "pwd", "secret", "token", "key", "salt"}
+	// lastSecretWords do so only at the end: AUTH is a secret, and AUTH_DB_NAME is not.
+	lastSecretWords = wordSet(`auth oauth authorization credential credentials cred creds private signature sig
+		license licence pin seed hash cookie session sid jwt hmac nonce iv cvv card account`)
+	// aboutWords end the name of a setting that is about a secret without being one.
+	aboutWords = wordSet(`file filename path dir directory algorithm alg algo driver provider type method mode header
+		issuer audience host hostname policy store backend format encoding class`)
+	labelWords = wordSet(`host hosts hostname hostnames domain domains server servers addr address addresses origin origins
+		url urls uri endpoint endpoints ip bind listen interface network subnet proxy proxies broker brokers node nodes
+		user username users login owner group role email mail from sender to
+		db database databases dbname catalog schema schemas table collection index keyspace vhost queue exchange
+		name names title label prefix suffix namespace project app service bucket container volume cluster region zone
+		env environment stage profile profiles target mode level loglevel log logging channel stack debug verbosity
+		locale locales lang language languages tz timezone country currency charset collation encoding format
+		path paths dir directory folder root home file files filename socket disk location workdir volumes
+		image tag version ver release branch platform arch repo repository registry
+		driver adapter engine dialect backend provider connection client store storage cache mailer transport dispatcher
+		protocol scheme method methods type strategy policy sslmode encryption algorithm alg algo plugin plugins
+		module modules class package packages extensions libraries theme color model scope scopes header headers
+		issuer audience separator restart consistency editor shell term`)
+	amountWords = wordSet(`port ports timeout ttl lifetime expiry expiration expires expire exp age interval delay duration
+		period retention seconds secs ms minutes hours days size length limit max min count bytes memory
+		workers threads concurrency connections retries attempts rounds cost rate uid gid in`)
+	optionsWords = wordSet(`opts options args arguments flags params`)
+)
+
+func roleOf(name string) role {
+	words := nameWords(name)
+	if len(words) == 0 {
+		return unknownRole
+	}
+	last := words[len(words)-1]
+	if namesSecret(words) {
+		switch {
+		case aboutWords(last):
+			return labelRole
+		case amountWords(last):
+			return amountRole
+		}
+		return secretRole
+	}
+	if lastSecretWords(last) {
+		return secretRole
+	}
+	// The last word says most. One qualifier may follow it, as in DB_HOST_RO.
+	if role := roleOfWord(last); role != unknownRole || len(words) < 3 || !qualifiers(last) {
+		return role
+	}
+	return roleOfWord(words[len(words)-2])
+}
+
+var qualifiers = wordSet(`ro rw read write test testing dev development local prod production staging internal external
+	public default primary secondary replica master main base http https ssl tls docker`)
+
+func roleOfWord(word string) role {
+	switch {
+	case optionsWords(word):
+		return optionsRole
+	case amountWords(word):
+		return amountRole
+	case labelWords(word), labelWords(strings.TrimPrefix(word, "pg")):
+		return labelRole
+	}
+	for _, ending := range []string{"host", "user", "name", "path", "file", "dir", "url", "mode", "level", "proxy"} {
+		if strings.HasSuffix(word, ending) {
+			return labelRole
+		}
+	}
+	return unknownRole
+}
+
+func namesSecret(words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool {
+		return secretWords(word) || slices.ContainsFunc(secretEndings, func(ending string) bool {
+			return strings.HasSuffix(word, ending) && !soundAlikes(word)
+		})
+	})
+}
+
+var soundAlikes = wordSet(`valkey monkey bypass compass`)
+
+var nameWord = lazy(`[A-Z]?[a-z]+|[A-Z]+`)
+
+// nameWords splits DB_HOST, db.host and dbHost alike.
+func nameWords(name string) []string {
+	words := nameWord().FindAllString(acronymEnd().ReplaceAllString(name, "${1}_$2"), -1)
+	for i, word := range words {
+		words[i] = strings.ToLower(word)
+	}
+	return words
+}
+
+var acronymEnd = lazy(`([A-Z])([A-Z][a-z])`)
+
+// lazy and wordSet do their work at first use, to keep it out of every command's start.
+
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func wordSet(words string) func(string) bool {
+	sorted := sync.OnceValue(func() []string { return slices.Sorted(strings.FieldsSeq(words)) })
+	return func(word string) bool {
+		_, found := slices.BinarySearch(sorted(), word)
+		return found
+	}
+}

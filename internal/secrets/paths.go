@@ -1,0 +1,183 @@
+package secrets
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/moby/patternmatcher"
+
+	"pisetup/internal/hint"
+)
+
+// format is how a file that may hold secrets is read.
+type format int
+
+const (
+	ordinary format = iota
+	envFormat
+	settingsFormat // name = value, perhaps in sections
+	jsonFormat
+	yamlFormat
+	composeFormat
+	xmlFormat
+	netrcFormat
+	pgpassFormat
+	keyFormat    // private keys and certificates, or else one secret
+	opaqueFormat // each line is a secret
+)
+
+// suspicion is what a file's name says about it.
+type suspicion struct {
+	format format
+	// always marks a file that exists to hold secrets. The others are secret only if they hold one.
+	always bool
+}
+
+var (
+	codeExtensions = wordSet(`.js .cjs .mjs .jsx .ts .cts .mts .tsx .py .pyc .rb .go .rs .php .java .kt .cs .ex .exs .c .h .cpp
+		.swift .vue .md .rst .html .css .map .snap .lock .svg .png`)
+	secretStems   = wordSet(`secret secrets .secrets credential credentials .credentials serviceaccount serviceaccountkey`)
+	binaryKeys    = wordSet(`.p12 .pfx .jks .keystore .kdbx .ppk .keytab`)
+	settingsFiles = wordSet(`.npmrc .yarnrc pip.conf pip.ini gradle.properties local.properties .sentryclirc bunfig.toml .gitconfig`)
+	loginFiles    = wordSet(`.pypirc .my.cnf .s3cfg .boto .terraformrc terraform.rc rclone.conf keystore.properties key.properties .pg_service.conf`)
+	loginJSON     = wordSet(`auth.json .dockercfg .dockerconfigjson application_default_credentials.json local.settings.json token.json .auth.json`)
+	tokenFiles    = wordSet(`.git-credentials .htpasswd .vault-token .vault_pass .vault-pass .vault_password .vault_pass.txt
+		id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk`)
+)
+
+// suspect judges a path by its name. It runs for every file of a project, so it uses no regexp.
+func suspect(file string) suspicion {
+	file = strings.ToLower(file)
+	folder, name := path.Split(file)
+	for _, backup := range []string{"~", ".bak", ".backup", ".old", ".orig", ".save"} {
+		name = strings.TrimSuffix(name, backup)
+	}
+	extension := path.Ext(name)
+	if codeExtensions(extension) {
+		return suspicion{}
+	}
+	stem, _, _ := strings.Cut(strings.TrimPrefix(name, "."), ".")
+	parent := path.Base(folder)
+	structured := formatOfExtension(extension)
+	switch {
+	case isEnvPath(folder, name):
+		if structured == jsonFormat || structured == yamlFormat {
+			return suspicion{structured, true}
+		}
+		return suspicion{envFormat, true}
+	case structured == yamlFormat && (strings.HasPrefix(name, "compose.") || strings.HasPrefix(name, "compose-") || strings.Contains(name, "-compose") || strings.Contains(name, ".compose.")):
+		return suspicion{composeFormat, false}
+	case settingsFiles(name):
+		return suspicion{settingsFormat, false}
+	case name == ".yarnrc.yml", name == ".gemrc", name == "config" && parent == ".bundle", name == "database.yml":
+		return suspicion{yamlFormat, false}
+	case name == "nuget.config", name == "settings.xml":
+		return suspicion{xmlFormat, false}
+	case extension == ".pem", extension == ".key", extension == ".p8":
+		return suspicion{keyFormat, false}
+	case loginFiles(name), extension == ".tfvars", parent == ".aws":
+		return suspicion{settingsFormat, true}
+	case loginJSON(name), extension == ".tfstate", strings.HasSuffix(name, ".tfvars.json"), name == "config.json" && parent == ".docker":
+		return suspicion{jsonFormat, true}
+	case structured == jsonFormat && containsAny(name, "service-account", "service_account", "client_secret", "adminsdk", "-credentials", "_credentials", "-key.", "_key."):
+		return suspicion{jsonFormat, true}
+	case name == "kubeconfig", extension == ".kubeconfig", name == "config" && parent == ".kube", name == "credentials" && parent == ".gem":
+		return suspicion{yamlFormat, true}
+	case name == ".netrc", name == "_netrc":
+		return suspicion{netrcFormat, true}
+	case name == ".pgpass":
+		return suspicion{pgpassFormat, true}
+	case tokenFiles(name), binaryKeys(extension), extension == ".secret", extension == ".token":
+		return suspicion{opaqueFormat, true}
+	case extension == ".enc" || name == ".gitkeep" || name == ".gitignore" || name == ".keep":
+	case secretStems(stem), parent == "secrets", parent == ".secrets":
+		return suspicion{structured, true}
+	}
+	return suspicion{}
+}
+
+func isEnvPath(folder, name string) bool {
+	rest, dotted := strings.CutPrefix(name, ".env")
+	return dotted && (rest == "" || rest == "rc" || strings.HasPrefix(rest, "rc.") || strings.ContainsAny(rest[:1], ".-_ ")) ||
+		strings.HasSuffix(name, ".env") || strings.Contains(name, ".env.") ||
+		name == ".flaskenv" || name == ".dev.vars" || name == "env.local" || name == "env.list" ||
+		strings.Contains("/"+folder, "/.envs/")
+}
+
+func formatOfExtension(extension string) format {
+	switch extension {
+	case ".json":
+		return jsonFormat
+	case ".yml", ".yaml":
+		return yamlFormat
+	case ".ini", ".cfg", ".cnf", ".toml", ".properties":
+		return settingsFormat
+	}
+	return opaqueFormat
+}
+
+func containsAny(text string, parts ...string) bool {
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			return true
+		}
+	}
+	return false
+}
+
+// Suspect reports, by its path alone, whether a file might need a stand-in.
+// Paths are relative to the project's root, with slashes.
+func (f *Filter) Suspect(file string) bool {
+	return suspect(file).format != ordinary || f.declared(file) || f.Hidden(file)
+}
+
+func (f *Filter) declared(file string) bool {
+	for _, declared := range f.options.Declared {
+		if rest, found := strings.CutPrefix(file, declared); found && (rest == "" || rest[0] == '/') {
+			return true
+		}
+	}
+	return false
+}
+
+// Hidden reports whether the config hides a file.
+func (f *Filter) Hidden(file string) bool {
+	if f.hide == nil {
+		return false
+	}
+	f.hide.mu.Lock()
+	defer f.hide.mu.Unlock()
+	hidden, err := f.hide.patterns.MatchesOrParentMatches(strings.ToLower(file))
+	return hidden || err != nil
+}
+
+type hideList struct {
+	mu       sync.Mutex // the matcher compiles its patterns as it goes
+	patterns *patternmatcher.PatternMatcher
+}
+
+// newHideList reads .gitignore patterns. Case does not count, as on many file systems.
+func newHideList(patterns []string) (*hideList, error) {
+	if len(patterns) == 0 {
+		return nil, nil
+	}
+	var anchored []string
+	for _, pattern := range patterns {
+		body, negated := strings.CutPrefix(strings.ToLower(strings.TrimSpace(pattern)), "!")
+		if !strings.Contains(strings.TrimSuffix(body, "/"), "/") {
+			body = "**/" + body
+		}
+		body = strings.ReplaceAll(strings.Trim(body, "/"), "[!", "[^")
+		if negated {
+			body = "!" + body
+		}
+		if _, err := patternmatcher.Matches("probe", []string{strings.TrimPrefix(body, "!")}); err != nil {
+			return nil, hint.Wrap(fmt.Errorf("workspace.hide: %q: %w", pattern, err), "write it as in a .gitignore file")
+		}
+		anchored = append(anchored, body)
+	}
+	matcher, err := patternmatcher.New(anchored)
+	return &hideList{patterns: matcher}, err
+}

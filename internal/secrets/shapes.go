@@ -1,0 +1,99 @@
+package secrets
+
+import (
+	"net/netip"
+	"strings"
+	"unicode"
+)
+
+var (
+	// switches are harmless under any name: faking "null" would turn a password on.
+	switches = wordSet(`true false yes no on off null nil none undefined (null) (empty) enabled disabled 0 1 -1 * ~`)
+	// vocabulary is harmless under any name that does not say secret.
+	vocabulary = wordSet(`development dev local production prod staging stage test testing ci sandbox live demo default auto
+		always never all any strict lax required optional prefer require disable enable allow deny public private
+		trace debug info notice warn warning error fatal critical verbose quiet silent stdout stderr console
+		json text plain pretty xml yaml html csv utf8 utf-8 utf8mb4 utc en file memory array sync async log stack single daily
+		localhost http https tcp udp tls ssl starttls smtp ws wss grpc s3 md5 sha256 scram-sha-256 trust bcrypt argon2
+		postgres postgresql pgsql mysql mariadb sqlite sqlite3 mssql mongo mongodb redis valkey memcached rabbitmq kafka
+		elasticsearch elastic minio minioadmin neo4j database db app web api worker server client cookie session
+		root admin guest sa user git oauth2 x-access-token __token__ single-node noninteractive
+		run start serve exec install build migrate watch up ping ready status health bash sh y n`)
+	// stockPasswords are faked, but finding one elsewhere means nothing.
+	stockPasswords = wordSet(`password passwd pass secret changeme change-me change_me changeit example sample dummy
+		placeholder token key todo xxx foobar`)
+
+	smallAmount = lazy(`^(?i)-?\d{1,5}(\.\d{1,3}){0,2} ?(%|[kmgt]i?b?|b|[nuµm]?s|[hdwy]|sec|min|(second|minute|hour|day|week)s?)?$`)
+	anyAmount   = lazy(`^(?i)-?[\d_]{1,15}(\.\d+)?[a-z]{0,3}$|^(\d+[hms]){2,3}$`)
+	hostAndPort = lazy(`^(localhost|[\d.]*):\d{1,5}$`)
+	localPath   = lazy(`^(\.{0,2}|~)/[\w./-]*$|^\.{1,2}$`)
+	// plainWord is a word or two with a small number, such as app2, utf8mb4 or HS256; or a number or a date.
+	plainWord = lazy(`^(\d{0,4}(\p{Lu}{0,5}\p{Ll}{2,}|\p{Lu}+|\p{Ll})(\p{Lu}\p{Ll}{2,})*\p{Lu}{0,4}\d{0,4}|` +
+		`[a-z]{1,8}\d{1,2}[a-z]{1,2}\d?|\d{1,5}|20\d{6})$`)
+	consonants = lazy(`(?i)[b-df-hj-np-tv-xz]{6}`)
+)
+
+func isCommonplace(value string) bool {
+	value = strings.ToLower(value)
+	return len(value) < 3 || switches(value) || vocabulary(value) || stockPasswords(value) || smallAmount().MatchString(value)
+}
+
+// worthSearching reports whether finding value in other text would mean that it has leaked.
+func worthSearching(value string, certain bool) bool {
+	if consistsOf(value, digits) {
+		return len(value) >= 8
+	}
+	return certain && len(value) >= minSecretLength || len(value) >= 12 && !isPlain(value)
+}
+
+// isPlain reports whether text is made of words and small numbers, as names that
+// people choose are and as generated secrets are not.
+func isPlain(text string) bool {
+	if len(text) > 200 || strings.ContainsFunc(text, isOddPunctuation) || len(findCredentials(text)) > 0 {
+		return false
+	}
+	mixed := 0
+	for word := range strings.FieldsFuncSeq(text, isSeparator) {
+		if len(word) > 32 || !plainWord().MatchString(word) || len(word) > 10 && consonants().MatchString(word) {
+			return false
+		}
+		if strings.ContainsAny(word, digits) && len(word) >= 4 {
+			mixed++
+		}
+	}
+	return mixed <= 2 || !strings.ContainsAny(text, "- ") // more are the groups of a licence key or a card
+}
+
+func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+func isOddPunctuation(r rune) bool {
+	return isSeparator(r) && !isReference(r) && !strings.ContainsRune(` _-./\:,;@*~'"()[]<>{}|%`, r)
+}
+
+// isSettingName reports whether text can be shown as a name. A line of base64 also has an equals sign.
+func isSettingName(text string) bool {
+	oneCase := text == strings.ToUpper(text) || text == strings.ToLower(text)
+	for word := range strings.FieldsFuncSeq(text, isSeparator) {
+		if len(word) > 40 || !plainWord().MatchString(word) && (!oneCase || len(word) > 10) {
+			return false
+		}
+	}
+	return len(findCredentials(text)) == 0
+}
+
+func isAddress(text string) bool {
+	address, err := netip.ParseAddr(text)
+	return err == nil && address.Is4()
+}
+
+// isLocalHost reports whether a host is this machine, a private address or a service's name.
+func isLocalHost(host string) bool {
+	if address, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
+		return address.IsLoopback() || address.IsUnspecified() || address.IsPrivate()
+	}
+	switch host[strings.LastIndexByte(host, '.')+1:] {
+	case host, "localhost", "local", "test", "internal":
+		return true
+	}
+	return false
+}

@@ -1,0 +1,178 @@
+package secrets
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// judge applies the policy to the values of one source.
+type judge struct {
+	*Filter
+	source string
+	// strict trusts no name: the user has said that the whole file is secret.
+	strict bool
+	// passing makes each secret its own fake.
+	passing bool
+	depth   int
+}
+
+// maxDepth bounds values inside values, such as a URL in a URL's query.
+const maxDepth = 8
+
+// variable judges a value that has a name of its own, which the config may pass.
+func (j judge) variable(name, value string) string {
+	if slices.Contains(j.options.Pass, name) {
+		j.passing = true
+		j.value(name, value)
+		return value
+	}
+	standIn := j.value(name, value)
+	if standIn != value {
+		j.note(name, j.source)
+	}
+	return standIn
+}
+
+func (j judge) value(name, value string) string { return j.as(roleOf(name), name, value) }
+
+func (j judge) as(role role, name, value string) string {
+	if strings.TrimSpace(value) == "" || switches(strings.ToLower(value)) {
+		return value
+	}
+	if _, met := j.recall(value); met {
+		return j.conceal(value, role == secretRole)
+	}
+	if j.depth++; j.depth > maxDepth {
+		return j.conceal(value, false)
+	}
+	if standIn, ok := j.structured(role, name, value); ok {
+		return standIn
+	}
+	if j.harmless(role, value) {
+		return j.Text(value)
+	}
+	if role == labelRole && !j.strict {
+		if standIn, ok := j.place(value); ok {
+			return standIn
+		}
+	}
+	return j.conceal(value, role == secretRole)
+}
+
+func (j judge) harmless(role role, value string) bool {
+	switch {
+	case role == secretRole:
+		// Some settings take a key or the name of its file.
+		return keyFile().MatchString(value) && isPlain(value)
+	case vocabulary(strings.ToLower(value)):
+		return true
+	case j.strict:
+		return role == amountRole && smallAmount().MatchString(value)
+	case smallAmount().MatchString(value), hostAndPort().MatchString(value) && !hasPublicAddress(value):
+		return true
+	case isAddress(value):
+		return isLocalHost(value)
+	case role == amountRole:
+		return anyAmount().MatchString(value) || portList().MatchString(value)
+	case role == labelRole:
+		return isPlain(value) && !hasPublicAddress(value) && !loginShape().MatchString(value) || pinnedImage().MatchString(value)
+	}
+	return localPath().MatchString(value) && isPlain(value)
+}
+
+var (
+	keyFile     = lazy(`^/run/secrets/|/.*\.(pem|key|json|crt|pub|p12|txt)$`)
+	portList    = lazy(`^(127\.0\.0\.1:|0\.0\.0\.0:)?\d{1,5}([:,-]\d{1,5})*$`)
+	pinnedImage = lazy(`^[a-z][a-z0-9./_-]*(:[\w.-]{1,40})?@sha256:[0-9a-f]{64}$`)
+	anyAddress  = lazy(`\b\d{1,3}(\.\d{1,3}){3}\b`)
+	loginShape  = lazy(`:.*@|^[^/]*@.*:[^\d/]`)
+)
+
+func hasPublicAddress(value string) bool {
+	return slices.ContainsFunc(anyAddress().FindAllString(value, -1), func(text string) bool {
+		return isAddress(text) && !isLocalHost(text)
+	})
+}
+
+// structured judges a value that has parts, each by itself, so that the whole still works.
+func (j judge) structured(role role, name, value string) (string, bool) {
+	switch {
+	case len(findPrivateKeys(value)) > 0:
+		return j.privateKeysOnly(value), true
+	case strings.ContainsAny(value[:1], "{[") && json.Valid([]byte(value)):
+		j.strict = j.strict || role == secretRole
+		return j.json(name, value), true
+	case urlStart().MatchString(value):
+		return j.urls(role == secretRole, value), true
+	case role == secretRole:
+		// Such as neo4j/PASSWORD. Only a stock user is sure not to be half of a password.
+		if cut := strings.IndexAny(value, ":/"); cut > 0 && vocabulary(value[:cut]) && !namesSecret(nameWords(name)) {
+			return value[:cut+1] + j.conceal(value[cut+1:], true), true
+		}
+		return "", false
+	case value[0] == '-' && (role == optionsRole || strings.HasPrefix(value, "--")):
+		return j.shell(value), true
+	}
+	if standIn, ok := j.driverDSN(value); ok {
+		return standIn, true
+	}
+	return j.pairs(role, value)
+}
+
+// conceal returns the fake of a value, unless the agent may have the real one.
+// certain says that the value is a secret, and not merely in doubt.
+func (j judge) conceal(value string, certain bool) string {
+	if strings.ContainsFunc(value, isReference) {
+		return j.concealAroundReferences(value, certain)
+	}
+	if value == "" {
+		return ""
+	}
+	credential := len(findCredentials(value)) > 0
+	fake, met := j.recall(value)
+	switch {
+	case met && fake == value:
+		return value
+	case !met && !credential && j.options.Shared != nil && j.options.Shared(value):
+		return value
+	case j.passing:
+		fake = value
+	case !met:
+		fake = j.key.fake(value)
+	}
+	j.remember(value, fake, certain || credential)
+	return fake
+}
+
+// concealAroundReferences fakes the text between references, but not the punctuation that joins them.
+func (j judge) concealAroundReferences(value string, certain bool) string {
+	return literalRun().ReplaceAllStringFunc(value, func(literal string) string {
+		if len(literal) <= 3 && strings.TrimFunc(literal, isSeparator) == "" {
+			return literal
+		}
+		if !certain && j.harmless(unknownRole, literal) {
+			return j.Text(literal)
+		}
+		return j.conceal(literal, certain)
+	})
+}
+
+// label judges a part of a value that is a name of some kind.
+func (j judge) label(text string) string {
+	if _, met := j.recall(text); !met && isPlain(text) {
+		return j.Text(text)
+	}
+	return j.conceal(text, false)
+}
+
+// settingName judges the name of a setting, which may itself be a token or a URL.
+func (j judge) settingName(name string) string {
+	switch {
+	case urlStart().MatchString(name):
+		return j.urls(false, name)
+	case isSettingName(name):
+		return j.Text(name)
+	}
+	return j.conceal(name, false)
+}

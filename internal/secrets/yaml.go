@@ -1,0 +1,267 @@
+package secrets
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// yamlFile is one pass over a YAML file.
+type yamlFile struct {
+	judge
+	changed bool
+}
+
+// yaml returns text itself if nothing in it is secret, and otherwise the
+// same documents with fakes and without comments.
+func (j judge) yaml(text string, isCompose bool) string {
+	file := &yamlFile{judge: j}
+	var out strings.Builder
+	decoder, encoder := yaml.NewDecoder(strings.NewReader(text)), yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err == nil {
+			if isCompose {
+				file.compose(&document, nil)
+			} else {
+				file.data(&document, "", "")
+			}
+			tidy(&document)
+			err = encoder.Encode(&document)
+		}
+		if err != nil {
+			j.note("the whole file", j.source)
+			return ""
+		}
+	}
+	_ = encoder.Close() // it fails only when there was no document
+	if !file.changed && isCompose && !commentsHoldSecret(text) || !file.changed && !strings.Contains(text, "#") {
+		return text
+	}
+	return out.String()
+}
+
+func tidy(node *yaml.Node) {
+	node.HeadComment, node.LineComment, node.FootComment = "", "", ""
+	if node.Tag == "!!merge" {
+		node.Tag = "" // or the encoder would spell it out
+	}
+	for _, child := range node.Content {
+		tidy(child)
+	}
+}
+
+var (
+	yamlComment    = lazy(`(?m)(?:^|\s)#(.*)$`)
+	commentedValue = lazy(`([\w.-]+)["']?(?:=|: +| is +)["']?([^\s"']+)|--([\w-]+) +(\S+)|://[^/\s]*:[^/\s]*@`)
+	longToken      = lazy(`[A-Za-z0-9]{12,}`)
+)
+
+func commentsHoldSecret(text string) bool {
+	for _, comment := range yamlComment().FindAllString(text, -1) {
+		for _, parts := range commentedValue().FindAllStringSubmatch(comment, -1) {
+			name, value := parts[1]+parts[3], parts[2]+parts[4]
+			if name == "" || value[0] != '$' && (roleOf(name) == secretRole || upperName().MatchString(name) && roleOf(name) == unknownRole) {
+				return true
+			}
+		}
+		if slices.ContainsFunc(longToken().FindAllString(comment, -1), func(token string) bool { return !isPlain(token) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (y *yamlFile) set(node *yaml.Node, value string) {
+	if value == node.Value {
+		return
+	}
+	node.Value, y.changed = value, true
+	if node.Tag != "!!int" || !consistsOf(value, digits) {
+		node.Tag = "!!str"
+	}
+}
+
+// data judges every value by its key.
+func (y *yamlFile) data(node *yaml.Node, parent, key string) {
+	switch node.Kind {
+	case yaml.ScalarNode:
+		if templateOnly().MatchString(node.Value) {
+			return
+		}
+		y.set(node, y.interpolatedData(parent, key, node.Value))
+	case yaml.MappingNode:
+		for pair := range slices.Chunk(node.Content, 2) {
+			name := pair[0].Value
+			y.data(pair[1], key, name)
+			if pair[0].Kind == yaml.ScalarNode {
+				y.set(pair[0], y.settingName(name))
+			} else {
+				y.data(pair[0], "", "")
+			}
+		}
+	default:
+		for _, child := range node.Content {
+			y.data(child, parent, key)
+		}
+	}
+}
+
+// templateOnly is Rails's way to read a variable, with at most a number as its default.
+var templateOnly = lazy(`^<%= *ENV(\[["']\w+["']\]|\.fetch\(["']\w+["'](, *\d+)?\)( *\{ *\d+ *\})?) *%>$`)
+
+func (y *yamlFile) interpolatedData(parent, key, value string) string {
+	if strings.Contains(value, "${") {
+		return y.withReferences(key, value)
+	}
+	return y.nested(parent, key, value)
+}
+
+var (
+	variableFields = wordSet(`environment args labels annotations options driver_opts`)
+	commandFields  = wordSet(`command entrypoint test`)
+	textFields     = wordSet(`content dockerfile_inline`)
+)
+
+// compose judges the fields that carry free text. The others describe the project's structure, and stay.
+func (y *yamlFile) compose(node *yaml.Node, path []string) {
+	field := ""
+	if len(path) > 2 {
+		field = path[len(path)-1]
+	}
+	switch {
+	case node.Kind == yaml.AliasNode:
+		// What an alias brings is judged for where it lands as well.
+		if y.depth < 2 && (variableFields(field) || commandFields(field)) {
+			y.depth++
+			y.compose(node.Alias, path)
+			y.depth--
+		}
+	case len(path) == 2 && path[0] == "services" && isGenerated(node):
+		y.known(node)
+	case variableFields(field):
+		y.variables(node)
+	case commandFields(field):
+		y.command(node)
+	case node.Kind == yaml.MappingNode:
+		for pair := range slices.Chunk(node.Content, 2) {
+			inner := append(slices.Clip(path), pair[0].Value)
+			if len(path) == 0 && strings.HasPrefix(pair[0].Value, "x-") {
+				inner = []string{"x-", pair[0].Value} // as deep as a service, which it often is
+			}
+			y.compose(pair[1], inner)
+		}
+	case node.Kind != yaml.ScalarNode:
+		for _, child := range node.Content {
+			y.compose(child, path)
+		}
+	case textFields(field):
+		y.set(node, y.noted(field, node.Value, y.conceal(node.Value, false)))
+	case len(path) > 0:
+		name := path[len(path)-1]
+		extension := slices.ContainsFunc(path, func(key string) bool { return strings.HasPrefix(key, "x-") })
+		if extension && !structuralFields(name) || urlStart().MatchString(node.Value) {
+			y.scalar(node, name)
+		} else {
+			y.set(node, y.Text(y.credentials(node.Value)))
+		}
+	}
+}
+
+var structuralFields = wordSet(`image context dockerfile volumes ports networks depends_on condition env_file profiles
+	restart cap_drop cap_add security_opt tmpfs secrets source target working_dir extra_hosts`)
+
+// isGenerated recognises the services that pisetup wrote. All that is secret in them is a copy.
+func isGenerated(service *yaml.Node) bool {
+	for pair := range slices.Chunk(service.Content, 2) {
+		if len(pair) == 2 && pair[0].Value == "labels" {
+			return slices.ContainsFunc(pair[1].Content, func(label *yaml.Node) bool { return label.Value == "pisetup.role" })
+		}
+	}
+	return false
+}
+
+// known fakes only what has been faked elsewhere.
+func (y *yamlFile) known(node *yaml.Node) {
+	for i, child := range node.Content {
+		if node.Kind != yaml.MappingNode {
+			y.known(child)
+		} else if name := node.Content[i-i%2].Value; i%2 == 1 && child.Kind == yaml.ScalarNode && roleOf(name) == secretRole {
+			y.scalar(child, name)
+		} else if i%2 == 1 {
+			y.known(child)
+		}
+	}
+	if node.Kind == yaml.ScalarNode {
+		if standIn, met := y.recall(node.Value); met {
+			y.set(node, standIn)
+		}
+		y.set(node, y.Text(y.credentials(node.Value)))
+	}
+}
+
+func (y *yamlFile) variables(node *yaml.Node) {
+	if node.Kind == yaml.MappingNode {
+		for pair := range slices.Chunk(node.Content, 2) {
+			switch value := pair[1]; {
+			case value.Kind == yaml.AliasNode && value.Alias.Kind == yaml.ScalarNode:
+				y.scalar(value.Alias, pair[0].Value)
+			case value.Kind == yaml.ScalarNode:
+				y.scalar(value, pair[0].Value)
+			default:
+				y.variables(value)
+			}
+		}
+		return
+	}
+	if name, value, found := strings.Cut(node.Value, "="); found && node.Kind == yaml.ScalarNode {
+		y.set(node, name+"="+y.composeValue(name, value))
+	}
+	for _, item := range node.Content {
+		y.variables(item)
+	}
+}
+
+func (y *yamlFile) scalar(node *yaml.Node, name string) {
+	y.set(node, y.composeValue(name, node.Value))
+}
+
+func (y *yamlFile) composeValue(name, text string) string {
+	return y.interpolated(name, text, isSettingVariable, func(value string) string { return y.variable(name, value) })
+}
+
+func isSettingVariable(name string) bool { return consistsOf(name, upper+"_") }
+
+func (y *yamlFile) command(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode {
+		y.set(node, y.interpolated("", node.Value, isSettingVariable, y.shell))
+		return
+	}
+	// The words are judged together, with their references, as one text.
+	const boundary = "\x00"
+	words := make([]string, len(node.Content))
+	for i, word := range node.Content {
+		words[i] = strings.ReplaceAll(word.Value, boundary, "")
+	}
+	standIns := strings.Split(y.interpolated("", strings.Join(words, boundary), isSettingVariable, func(joined string) string {
+		return strings.Join(y.args(strings.Split(joined, boundary)), boundary)
+	}), boundary)
+	for i, word := range node.Content {
+		switch {
+		case word.Kind != yaml.ScalarNode:
+			y.data(word, "", "")
+		case len(standIns) == len(words):
+			y.set(word, standIns[i])
+		default:
+			y.set(word, "")
+		}
+	}
+}
