@@ -49,7 +49,7 @@ func (p *Project) Drift() ([]Drift, error) {
 	} else if differs && len(differences) == 0 {
 		differences = append(differences, difference{change, Stale, "its checksums are not those of the files"})
 	}
-	ignored := ignoreRules(p.Dir, p.Root)
+	ignored := ignoreRules(p.Compose.Top)
 	var drifts []Drift
 	for _, d := range differences {
 		// A checkout cannot have a file that git ignores.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"pisetup/internal/compose"
 	"pisetup/internal/hint"
 	"pisetup/internal/realpath"
 )
@@ -21,41 +22,27 @@ type repository struct {
 }
 
 func findRepository(dir string) *repository {
-	for top := dir; ; top = filepath.Dir(top) {
-		repo := &repository{top: top, gitDir: filepath.Join(top, ".git")}
-		if pointer, ok := strings.CutPrefix(readText(repo.gitDir), "gitdir:"); ok {
-			repo.gitDir = absolute(top, strings.TrimSpace(pointer))
-		}
-		if _, err := os.Stat(filepath.Join(repo.gitDir, "HEAD")); err == nil {
-			repo.common = absolute(repo.gitDir, strings.TrimSpace(readText(filepath.Join(repo.gitDir, "commondir"))))
-			return repo
-		}
-		if top == filepath.Dir(top) {
-			return nil
-		}
+	top := compose.Top(dir)
+	repo := &repository{top: top, gitDir: filepath.Join(top, ".git")}
+	if pointer, ok := strings.CutPrefix(readText(repo.gitDir), "gitdir:"); ok {
+		repo.gitDir = absolute(top, strings.TrimSpace(pointer))
 	}
-}
-
-// CheckoutTop returns the top of the git checkout that holds dir, or dir if there is none.
-func CheckoutTop(dir string) string {
-	if repo := findRepository(dir); repo != nil {
-		return repo.top
+	if _, err := os.Stat(filepath.Join(repo.gitDir, "HEAD")); err != nil {
+		return nil
 	}
-	return dir
+	repo.common = absolute(repo.gitDir, strings.TrimSpace(readText(filepath.Join(repo.gitDir, "commondir"))))
+	return repo
 }
 
 // readText returns "" for what is not a readable file.
 func readText(file string) string {
-	content, _ := os.ReadFile(file) //SOON
+	content, _ := compose.ReadFile(file)
 	return string(content)
 }
 
 // ignoreRules goes by the .gitignore files alone, which every checkout has.
-func ignoreRules(dir, root string) func(file string) bool {
-	if repo := findRepository(dir); repo != nil {
-		root = repo.top
-	}
-	return func(string) bool { return root == "" }
+func ignoreRules(top string) func(file string) bool {
+	return func(string) bool { return top == "" } //SOON
 }
 
 // tracked returns those of the files that are in the index, by their paths from the top.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -58,10 +57,11 @@ func filesWithBlocks(dir string, m *manifest, files []string, except string) ([]
 	}
 	excepted, _ := realpath.Resolve(except)
 	seen := map[string]bool{excepted: true}
+	top := compose.Top(dir)
 	var found []*hostFile
 	for _, path := range candidates {
 		resolved, _ := realpath.Resolve(path)
-		if seen[resolved] {
+		if _, inside := realpath.Under(top, path); !inside || seen[resolved] {
 			continue
 		}
 		seen[resolved] = true
@@ -78,7 +78,7 @@ func filesWithBlocks(dir string, m *manifest, files []string, except string) ([]
 
 func readHostFile(dir, path string) (*hostFile, error) {
 	file := &hostFile{path: path}
-	content, err := os.ReadFile(path) //SOON
+	content, err := compose.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return file, nil
 	} else if err != nil {

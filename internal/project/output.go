@@ -114,7 +114,7 @@ func isOverride(path string) bool { return slices.Contains(compose.OverrideNames
 
 // lineWith returns the last line of a file that has text outside a comment, or 0.
 func lineWith(file, text string) (number int) {
-	content, _ := os.ReadFile(file) //SOON
+	content, _ := compose.ReadFile(file)
 	for i, line := range strings.Split(string(content), "\n") {
 		if code, _, _ := strings.Cut(line, "#"); strings.Contains(code, text) {
 			number = i + 1

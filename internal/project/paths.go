@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"pisetup/internal/compose"
 	"pisetup/internal/hint"
 	"pisetup/internal/realpath"
 )
@@ -34,7 +35,7 @@ func readOwned(dir, name string) (ownedFile, error) {
 	}
 	var content []byte
 	if err == nil {
-		content, err = os.ReadFile(file) //SOON
+		content, err = compose.ReadFile(file)
 	}
 	if err != nil {
 		return ownedFile{}, hint.Wrap(err, "move it away, and run `pisetup generate`")

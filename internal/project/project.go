@@ -74,7 +74,7 @@ func LoadCompose(ctx context.Context, dir string, settings config.Compose) (*com
 	if err != nil {
 		return nil, err
 	}
-	return compose.Load(ctx, source, compose.Options{Overlay: hosts.userParts()})
+	return compose.Load(ctx, source, compose.Options{Overlay: hosts.userParts(), Partial: true})
 }
 
 func build(ctx context.Context, source *compose.Source, cfg *config.Config) (p *Project, err error) {
@@ -82,7 +82,7 @@ func build(ctx context.Context, source *compose.Source, cfg *config.Config) (p *
 	if p.hosts, err = readHosts(source, p.Output); err != nil {
 		return nil, err
 	}
-	if p.Compose, err = compose.Load(ctx, source, compose.Options{Overlay: p.userParts()}); err != nil {
+	if p.Compose, err = compose.Load(ctx, source, compose.Options{Overlay: p.userParts(), Partial: true}); err != nil {
 		return nil, err
 	}
 	if err := p.followRename(); err != nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"pisetup/internal/compose"
 	"pisetup/internal/config"
 )
 
@@ -59,7 +60,7 @@ func (p *Plan) removeBlocks(m *manifest, named []string) error {
 	}
 	var edits []byte
 	for _, file := range files {
-		change, err := file.change(CheckoutTop(p.dir), p.dir, file.user)
+		change, err := file.change(compose.Top(p.dir), p.dir, file.user)
 		if err != nil {
 			return err
 		}

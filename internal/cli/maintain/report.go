@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pisetup/internal/cli/ui"
+	"pisetup/internal/compose"
 	"pisetup/internal/config"
 	"pisetup/internal/hint"
 	"pisetup/internal/project"
@@ -75,10 +76,23 @@ func summarise(app *ui.App, r report) {
 	app.Notef("%s.", summary)
 }
 
+// placeOf returns the file and line that an error is about, if it names them.
+func placeOf(err error) (file string, line int) {
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		return fault.File, fault.Line
+	}
+	if fault, ok := errors.AsType[*compose.FileError](err); ok {
+		return fault.File, fault.Line
+	}
+	return "", 0
+}
+
 func printJSON(app *ui.App, r report) error {
 	type failure struct {
 		Message string `json:"message"`
 		Next    string `json:"next,omitempty"`
+		File    string `json:"file,omitempty"`
+		Line    int    `json:"line,omitempty"`
 	}
 	result := struct {
 		Version  int             `json:"version"`
@@ -88,14 +102,15 @@ func printJSON(app *ui.App, r report) error {
 		Error    *failure        `json:"error,omitempty"`
 	}{1, r.err == nil && r.problems() == 0, append([]project.Drift{}, r.drift...), append([]rules.Finding{}, r.findings...), nil}
 	if r.err != nil {
-		result.Error = &failure{r.err.Error(), hint.Of(r.err)}
+		file, line := placeOf(r.err)
+		result.Error = &failure{r.err.Error(), hint.Of(r.err), file, line}
 	}
 	return app.PrintJSON(result)
 }
 
 func printGitHub(app *ui.App, r report) error {
 	// GitHub places an annotation by its path from the top of the checkout.
-	top := cmp.Or(os.Getenv("GITHUB_WORKSPACE"), project.CheckoutTop(r.dir))
+	top := cmp.Or(os.Getenv("GITHUB_WORKSPACE"), compose.Top(r.dir))
 	annotate := func(level, file string, line int, title, message string) {
 		data := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 		property := strings.NewReplacer(":", "%3A", ",", "%2C")
@@ -109,9 +124,8 @@ func printGitHub(app *ui.App, r report) error {
 		app.Printf("::%s %s::%s", level, properties, data.Replace(message))
 	}
 	if r.err != nil {
-		place, _ := errors.AsType[*config.Error](r.err)
-		place = cmp.Or(place, &config.Error{})
-		annotate("error", place.File, place.Line, "could not check", strings.TrimSpace(r.err.Error()+"\n"+hint.Of(r.err)))
+		file, line := placeOf(r.err)
+		annotate("error", file, line, "could not check", strings.TrimSpace(r.err.Error()+"\n"+hint.Of(r.err)))
 		return nil
 	}
 	for _, drift := range r.drift {
