@@ -92,11 +92,8 @@ func (p *Project) displacement() *rules.Displacement {
 	if p.Config.Compose.Output != "" || p.Output != source.Override {
 		return nil
 	}
-	// A .env that cannot be read has stopped the load, unless the config names the files.
-	listed, _ := compose.FilesInDotEnv(p.Dir)
 	isIncluded := slices.Contains(p.Compose.Files, p.Output) && !slices.Contains(source.Files, p.Output)
-	isListed := slices.ContainsFunc(listed, func(name string) bool { return absolute(p.Dir, name) == p.Output })
-	if len(listed) > 0 && !isListed && !isIncluded {
+	if listed, isSet := inComposeFileVar(p.Dir, p.Output); isSet && !listed && !isIncluded {
 		dotEnv := filepath.Join(p.Dir, ".env")
 		return &rules.Displacement{File: dotEnv, Line: lineWith(dotEnv, "COMPOSE_FILE"),
 			Message: "COMPOSE_FILE leaves out " + p.relative(p.Output)}
@@ -108,6 +105,13 @@ func (p *Project) displacement() *rules.Displacement {
 		}
 	}
 	return nil
+}
+
+// inComposeFileVar reports whether COMPOSE_FILE in dir's .env lists file, and whether it is set at all.
+func inComposeFileVar(dir, file string) (listed, isSet bool) {
+	// A .env that cannot be read has stopped the load, unless the config names the files.
+	names, _ := compose.FilesInDotEnv(dir)
+	return slices.ContainsFunc(names, func(name string) bool { return absolute(dir, name) == file }), len(names) > 0
 }
 
 func isOverride(path string) bool { return slices.Contains(compose.OverrideNames, filepath.Base(path)) }

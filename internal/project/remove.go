@@ -81,8 +81,8 @@ func (p *Plan) removeBlocks(m *manifest, named []string) error {
 	return err
 }
 
-// Guests returns the user's own services that are in the sandbox, and will not load without it.
-func Guests(ctx context.Context, dir string) []string {
+// LooseEnds says what in the user's own files will not load once pisetup's are gone.
+func LooseEnds(ctx context.Context, dir string) []string {
 	cfg, err := config.Load(dir)
 	if err != nil {
 		return nil
@@ -91,8 +91,22 @@ func Guests(ctx context.Context, dir string) []string {
 	if err != nil {
 		return nil
 	}
-	return slices.DeleteFunc(loaded.Model.ServiceNames(), func(name string) bool {
-		_, joins := loaded.Model.Services[name].Networks[cfg.Names.Internal()]
-		return !joins
-	})
+	var ends []string
+	for _, name := range loaded.Model.ServiceNames() {
+		service := loaded.Model.Services[name]
+		if _, joins := service.Networks[cfg.Names.Internal()]; joins || service.Image == "" && service.Build == nil && service.Provider == nil {
+			ends = append(ends, fmt.Sprintf("the service %s still uses the sandbox", name))
+		}
+	}
+	output := outputOf(loaded.Source, cfg.Compose)
+	if file, err := readHostFile(dir, output); err != nil || file.user != nil {
+		return ends
+	}
+	if slices.Contains(loaded.Files, output) && !slices.Contains(loaded.Source.Files, output) {
+		ends = append(ends, "a Compose file still includes "+relativeTo(dir, output))
+	}
+	if listed, _ := inComposeFileVar(dir, output); listed {
+		ends = append(ends, "COMPOSE_FILE in .env still names "+relativeTo(dir, output))
+	}
+	return ends
 }
