@@ -1,0 +1,97 @@
+// Package consent shows what a project asks for, and waits for the user's yes.
+package consent
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"pisetup/internal/approval"
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/hint"
+	"pisetup/internal/termtext"
+)
+
+const (
+	width  = 80
+	indent = 17
+)
+
+// Ask returns nil once request is approved for the checkout in projectDir. If an
+// earlier request was approved, it shows only what has changed. yes answers for the user.
+func Ask(app *ui.App, request approval.Request, projectDir string, yes bool) error {
+	store := approval.For(app.Dirs, projectDir)
+	earlier, known := store.Approved()
+	if known && earlier.Hash() == request.Hash() {
+		return nil
+	}
+	heading, shown := "This project asks for:", request
+	if known {
+		heading, shown = "What this project asks for has changed since you approved it:", request.Since(earlier)
+	}
+	if !yes || !app.Quiet {
+		show(app.Err, heading, shown, !known)
+	}
+	if !yes {
+		approved, err := app.Prompt.Confirm("Start the sandbox with this?", "--yes to approve it")
+		if err != nil {
+			return err
+		}
+		if !approved {
+			return hint.Errorf("take out of .pisetup/config.yaml what you do not want, and run again", "not approved, so nothing was started")
+		}
+	}
+	return store.Approve(request)
+}
+
+// show wraps long lines and never cuts them: what was cut would be approved unseen.
+func show(w io.Writer, heading string, request approval.Request, compact bool) {
+	fmt.Fprintln(w, ui.Paint(w, ui.Bold, heading))
+	for _, section := range request {
+		var items []string
+		for _, line := range section.Lines {
+			items = append(items, termtext.Line(line.Text))
+		}
+		if compact && !slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, " ") }) {
+			items = []string{strings.Join(items, ", ")}
+		}
+		mark, style := " ", ui.Faint
+		if section.Weakens {
+			mark, style = "!", ui.Yellow
+		}
+		label := ui.Paint(w, style, fmt.Sprintf("%s %-*s", mark, indent-2, section.Title))
+		for _, item := range items {
+			for _, line := range wrap(item) {
+				fmt.Fprintln(w, label+line)
+				label = strings.Repeat(" ", indent)
+			}
+		}
+	}
+	if slices.ContainsFunc(request, func(section approval.Section) bool { return section.Title == approval.Builds }) {
+		fmt.Fprintln(w, "A build runs with an open network, and sees the project without its secrets.")
+	}
+}
+
+// wrap breaks at spaces where it can, so that a host or a path stays in one piece.
+func wrap(text string) (lines []string) {
+	const room = width - indent
+	line := ""
+	for i, word := range strings.Split(text, " ") {
+		switch {
+		case i == 0:
+			line = word
+		case ansi.StringWidth(line)+1+ansi.StringWidth(word) <= room:
+			line += " " + word
+		default:
+			lines, line = append(lines, line), "  "+word
+		}
+		if ansi.StringWidth(line) > room {
+			pieces := strings.Split(ansi.Hardwrap(line, room, true), "\n")
+			lines, line = append(lines, pieces[:len(pieces)-1]...), pieces[len(pieces)-1]
+		}
+	}
+	return append(lines, line)
+}

@@ -1,0 +1,127 @@
+package logs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/record"
+	"pisetup/internal/termtext"
+)
+
+// entry is one line of a timeline. Its text is safe for a terminal.
+type entry struct {
+	time       time.Time
+	kind, text string
+	alarming   bool
+}
+
+const (
+	// room is what the time and the kind leave of a line.
+	room       = width - len("00:00:00  modified  ")
+	filesShown = 20
+)
+
+func printTimeline(app *ui.App, run *record.Run) {
+	meta := run.Meta
+	fmt.Fprintln(app.Out, ui.Paint(app.Out, ui.Bold, "Run "+meta.ID+", started "+meta.Started.Local().Format("2006-01-02 15:04:05 MST")))
+	if meta.PiVersion != "" {
+		app.Printf("Pi %s on %s, in the workspace %s", meta.PiVersion, meta.Engine, meta.Workspace)
+	}
+	app.Printf("")
+	entries := timeline(run)
+	for i := 0; i < len(entries); {
+		first, count := entries[i], 0
+		for ; i < len(entries) && entries[i].kind == first.kind && entries[i].text == first.text; i++ {
+			count++
+		}
+		if count > 1 {
+			first.text += fmt.Sprintf(" (%d times)", count)
+		}
+		style := ui.Cyan
+		if first.alarming {
+			style = ui.Red
+		}
+		fmt.Fprintf(app.Out, "%s  %s  %s\n", ui.Paint(app.Out, ui.Faint, first.time.Local().Format(time.TimeOnly)),
+			ui.Paint(app.Out, style, fmt.Sprintf("%-8s", first.kind)), first.text)
+	}
+	app.Printf("\nEnded: %s, after %s", ending(run.Summary, run.Dir), duration(run.Summary.Duration))
+	for _, line := range totals(run.Summary) {
+		app.Printf("%s", line)
+	}
+}
+
+func timeline(run *record.Run) (entries []entry) {
+	uses, turn := run.ToolUses(), 0
+	for _, event := range run.Events {
+		switch {
+		case event.Exchange != nil:
+			turn++
+			calls := len(event.Exchange.ToolCalls)
+			entries = append(entries, exchangeEntries(event, turn, uses[:calls])...)
+			uses = uses[calls:]
+		case event.Command != nil:
+			entries = append(entries, commandEntry(event))
+		case event.Host != nil && event.Host.Allowed:
+			entries = append(entries, entry{event.Time, "host", termtext.Line(event.Host.Address()), false})
+		case event.Host != nil:
+			entries = append(entries, entry{event.Time, "blocked", termtext.Line(event.Host.Address()), true})
+		case event.Brake != "":
+			entries = append(entries, entry{event.Time, "brake", oneLine(event.Brake), true})
+		}
+		for _, file := range event.Files[:min(len(event.Files), filesShown)] {
+			entries = append(entries, entry{event.Time, termtext.Line(file.Kind), termtext.Line(file.Path), file.Kind == "deleted"})
+		}
+		if more := len(event.Files) - filesShown; more > 0 {
+			entries = append(entries, entry{event.Time, "files", fmt.Sprintf("%d more; --json lists them", more), false})
+		}
+	}
+	// An exchange is written after its reply has gone out, and a quick command can get in before it.
+	slices.SortStableFunc(entries, func(a, b entry) int { return a.time.Compare(b.time) })
+	return entries
+}
+
+func exchangeEntries(event record.Event, turn int, uses []record.ToolUse) (entries []entry) {
+	exchange := event.Exchange
+	started, ended := event.Time, event.Time
+	if !exchange.Started.IsZero() {
+		started, ended = exchange.Started, exchange.Started.Add(exchange.Duration)
+	}
+	if exchange.Prompt != "" {
+		entries = append(entries, entry{started, "prompt", shorten(exchange.Prompt, 3*room), false})
+	}
+	text := fmt.Sprintf("%s, %s, %s tokens", strings.TrimSuffix(exchange.Provider+"/"+exchange.Model, "/"), duration(exchange.Duration), amount(exchange.Tokens))
+	if exchange.Status >= 400 {
+		text += fmt.Sprintf(", HTTP %d", exchange.Status)
+	}
+	if exchange.Error != "" {
+		text += ", " + exchange.Error
+	}
+	entries = append(entries, entry{ended, fmt.Sprint("turn ", turn), oneLine(text), exchange.Status >= 400 || exchange.Error != ""})
+	if strings.TrimSpace(exchange.Text) != "" {
+		entries = append(entries, entry{ended, "says", shorten(exchange.Text, room), false})
+	}
+	for _, use := range uses {
+		// Never cut short: the end of a command is where something would be hidden.
+		call := entry{ended, "tool", oneLine(use.Call.String()), use.Result != nil && use.Result.Failed}
+		if call.alarming {
+			call.text += " (failed)"
+		}
+		entries = append(entries, call)
+	}
+	return entries
+}
+
+func commandEntry(event record.Event) entry {
+	command := event.Command
+	outcome := fmt.Sprintf("status %d, %s", command.ExitCode, duration(command.Duration))
+	if command.Limit != "" {
+		outcome += ", limit: " + command.Limit
+	}
+	if command.Operator {
+		outcome += ", not by the agent"
+	}
+	return entry{event.Time, "command", oneLine(fmt.Sprintf("%s (%s)", command, outcome)), command.ExitCode != 0}
+}
