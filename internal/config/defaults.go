@@ -28,7 +28,7 @@ func Default() *Config {
 		},
 		Brakes: Brakes{
 			Requests: 2000,
-			Tokens:   200_000_000,
+			Tokens:   30_000_000,
 			Time:     12 * time.Hour,
 			Command:  30 * time.Minute,
 			Repeats:  10,

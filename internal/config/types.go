@@ -136,7 +136,7 @@ type Limit struct {
 // Brakes end a run that has gone astray. A zero turns that brake off.
 type Brakes struct {
 	Requests int           `yaml:"requests,omitempty" min:"0" doc:"The most model requests in a run."`
-	Tokens   int64         `yaml:"tokens,omitempty" min:"0" doc:"The most tokens in a run."`
+	Tokens   int64         `yaml:"tokens,omitempty" min:"0" doc:"The most tokens in a run, not counting cached input."`
 	Time     time.Duration `yaml:"time,omitempty" min:"0s" example:"2h" doc:"The longest that a run may take."`
 	Command  time.Duration `yaml:"command,omitempty" min:"0s" example:"1h" doc:"The longest that one command may take."`
 	Repeats  int           `yaml:"repeats,omitempty" min:"0" doc:"How often in a row the same tool call may fail."`
