@@ -49,7 +49,8 @@ func Discover(ctx context.Context, dirs userdirs.Dirs, environ []string, passphr
 
 	var routes []Route
 	for _, id := range slices.Sorted(maps.Keys(entries)) {
-		routes = append(routes, Route{Provider: id, Entry: entries[id], vault: store})
+		own := *store // routes renew their logins independently
+		routes = append(routes, Route{Provider: id, Entry: entries[id], vault: &own})
 	}
 	slices.SortStableFunc(routes, func(a, b Route) int { return b.Saved.Compare(a.Saved) })
 	for _, route := range ambient {

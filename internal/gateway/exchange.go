@@ -64,7 +64,7 @@ func (x *exchange) forward(pathModel string) {
 		x.refuse(http.StatusBadRequest, err.Error())
 		return
 	}
-	outbound.URL.RawQuery = forwardedQuery(x.r.URL.Query())
+	outbound.URL.RawQuery = forwardedQuery(x.api, x.r.URL.Query())
 	outbound.Header = forwardedHeaders(x.r.Header)
 	x.account.sign(outbound.Header, x.api, access.key)
 

@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"pisetup/internal/gateway/dialect"
 )
 
 // requestHeaders are those of Pi's that providers need. Others could pick
@@ -30,9 +32,12 @@ func forwardedHeaders(from http.Header) http.Header {
 	return headers
 }
 
-func forwardedQuery(from url.Values) string {
+func forwardedQuery(api dialect.API, from url.Values) string {
+	if api == dialect.Google || api == dialect.Vertex {
+		return "alt=sse"
+	}
 	query := url.Values{}
-	for _, name := range []string{"alt", "beta", "api-version"} {
+	for _, name := range []string{"beta", "api-version"} {
 		if from.Has(name) {
 			query.Set(name, from.Get(name))
 		}

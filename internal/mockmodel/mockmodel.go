@@ -137,7 +137,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if reply.Status != 0 {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(reply.Status)
-		fmt.Fprintf(w, `{"error":{"message":%s}}`, quote(reply.Text))
+		fmt.Fprintf(w, `{"error":{"code":%d,"message":%s}}`, reply.Status, quote(reply.Text))
 		return
 	}
 	if reply.Usage == (dialect.Usage{}) {

@@ -33,7 +33,7 @@ type Entry struct {
 // Entries are keyed by provider.
 type Entries map[string]Entry
 
-// Vault is the vault in Dir, and the ways to unlock it.
+// Vault is the vault in Dir, and the ways to unlock it. Each goroutine needs its own copy.
 type Vault struct {
 	Dir string
 	// MasterKey is the value of Variable.
@@ -124,8 +124,10 @@ func (v *Vault) switchTo(ctx context.Context, next master, entries Entries) erro
 // exclusively calls use with the current entries, holding the lock that all writers take.
 func (v *Vault) exclusively(ctx context.Context, use func(Entries) error) error {
 	// Any question is asked first, so that other runs do not wait for a person.
-	if _, err := v.Read(ctx); err != nil {
-		return err
+	if v.opened == (master{}) {
+		if _, err := v.Read(ctx); err != nil {
+			return err
+		}
 	}
 	if err := os.MkdirAll(v.Dir, 0o700); err != nil {
 		return err

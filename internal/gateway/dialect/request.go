@@ -60,11 +60,18 @@ func (r *Request) News() (news News) {
 			}
 		}
 		text := parts.text()
-		if message.Role == "user" && text != "" && text != "Attached image(s) from tool result:" && text != "Tool result image:" {
+		if message.Role == "user" && text != "" && !startsWithAny(text, imageCaptions) {
 			news.Prompts = append(news.Prompts, text)
 		}
 	}
 	return news
+}
+
+// imageCaptions start the user messages in which Pi passes on a tool's images.
+var imageCaptions = []string{"Attached image(s) from tool result:", "Tool result image:", "Images from the error result of tool call "}
+
+func startsWithAny(text string, starts []string) bool {
+	return slices.ContainsFunc(starts, func(start string) bool { return strings.HasPrefix(text, start) })
 }
 
 // node is a message or a part of one. The formats' names do not collide, so one type reads them all.
@@ -146,8 +153,7 @@ var (
 func unflagged(id, output string) record.ToolResult {
 	firstLine, _, _ := strings.Cut(output, "\n")
 	lastLine := output[strings.LastIndexByte(output, '\n')+1:]
-	failed := slices.ContainsFunc(failureStarts, func(start string) bool { return strings.HasPrefix(output, start) }) ||
-		slices.ContainsFunc(failureEnds, func(end string) bool { return strings.HasPrefix(lastLine, end) }) ||
+	failed := startsWithAny(output, failureStarts) || startsWithAny(lastLine, failureEnds) ||
 		slices.ContainsFunc(failureShapes, func(shape [2]string) bool {
 			return strings.HasPrefix(firstLine, shape[0]) && strings.Contains(firstLine, shape[1])
 		})

@@ -33,7 +33,7 @@ var (
 		ephemeral default enabled disabled adaptive auto any none tool json_object json_schema`)
 	// freeForm holds schemas and tool arguments, which providers do not act on.
 	freeForm = words(`input args arguments parameters parametersJsonSchema input_schema inputSchema schema
-		reasoning_details details constrainedSampling diagnostics`)
+		reasoning_details details constrainedSampling diagnostics sections structuredContent`)
 	// The next three are compared after fold, as lenient parsers would.
 	remote      = words("fileid fileids s3location mcpservers plugins")
 	media       = words("data filedata image images video audio file document source")
@@ -60,6 +60,7 @@ type screen struct {
 	body    []byte
 	fields  []string
 	request *Request
+	streams bool
 }
 
 // Screen checks a request's body in one pass. pathModel is the model that its path names, if any.
@@ -79,6 +80,10 @@ func (a API) Screen(body []byte, pathModel string) (*Request, error) {
 	}
 	if _, err := s.ReadToken(); !errors.Is(err, io.EOF) {
 		return nil, errors.New("there is text after the JSON object")
+	}
+	// The brakes and the record read streams, and Pi asks for nothing else.
+	if slices.Contains(s.fields, "stream") && !s.streams {
+		return nil, errors.New(`the request does not have "stream": true`)
 	}
 	return s.request, nil
 }
@@ -104,8 +109,11 @@ func (s *screen) value(parent, key string) error {
 		return s.text(parent, key, token.String())
 	}
 	raw, err := s.ReadValue()
-	if key == "maxtokens" || key == "maxcompletiontokens" || key == "maxoutputtokens" {
+	switch key {
+	case "maxtokens", "maxcompletiontokens", "maxoutputtokens":
 		s.request.maxTokens, _ = strconv.Atoi(string(raw))
+	case "stream":
+		s.streams = s.streams || s.StackDepth() == 1 && string(raw) == "true"
 	}
 	return err
 }
@@ -133,7 +141,7 @@ func (s *screen) object(parent string) error {
 		return err
 	}
 	top := s.StackDepth() == 1
-	tool := parent == "tools" || parent == "definition"
+	tool := declaresTools(parent)
 	s.request.hasTools = s.request.hasTools || tool
 	seen := make([]string, 0, 8)
 	for s.PeekKind() != '}' {
@@ -170,6 +178,10 @@ func (s *screen) object(parent string) error {
 	return err
 }
 
+func declaresTools(key string) bool {
+	return key == "tools" || key == "toolsadded" || key == "definition"
+}
+
 func isLink(key string) bool {
 	key = strings.TrimSuffix(key, "s")
 	return strings.HasSuffix(key, "url") || strings.HasSuffix(key, "uri")
@@ -182,7 +194,7 @@ func (s *screen) text(parent, key, text string) error {
 			s.request.Model = text
 		}
 		return checkModel(text)
-	case key == "type" && (parent == "tools" || parent == "definition") && !toolTypes(text):
+	case key == "type" && declaresTools(parent) && !toolTypes(text):
 		return fmt.Errorf("the tool %.60q would run at the provider", text)
 	case key == "type" && !types(text):
 		return fmt.Errorf("content of type %.60q is not what Pi sends", text)

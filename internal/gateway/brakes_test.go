@@ -1,0 +1,83 @@
+package gateway
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pisetup/internal/config"
+	"pisetup/internal/gateway/dialect"
+	"pisetup/internal/mockmodel"
+)
+
+const (
+	assistant = `{"role":"assistant"}`
+	failed    = `{"role":"tool","content":"no\n\nCommand exited with code 1"}`
+	passed    = `{"role":"tool","content":"ok"}`
+)
+
+func TestBrakes(t *testing.T) {
+	test, edit := mockmodel.Bash("make test"), mockmodel.Bash("edit")
+	cached := mockmodel.Answer(mockmodel.Reply{Usage: dialect.Usage{Input: 40, Cached: 100_000, Output: 10}})
+	for name, c := range map[string]struct {
+		limits config.Brakes
+		script []mockmodel.Step
+		// endings are how the requests end, in turn; served is how many of ten reach the model.
+		endings []string
+		served  int
+		reason  string
+	}{
+		"off":                      {config.Brakes{}, []mockmodel.Step{test}, []string{failed}, 10, ""},
+		"requests":                 {config.Brakes{Requests: 4}, []mockmodel.Step{test}, []string{passed}, 4, "brakes.requests"},
+		"tokens, but not cached":   {config.Brakes{Tokens: 150}, []mockmodel.Step{cached}, []string{passed}, 3, "brakes.tokens"},
+		"the same failure":         {config.Brakes{Repeats: 3}, []mockmodel.Step{test}, []string{failed}, 3, `3 times in a row (brakes.repeats): "bash: make test"`},
+		"the same success":         {config.Brakes{Repeats: 3}, []mockmodel.Step{test}, []string{passed}, 10, ""},
+		"edits between failures":   {config.Brakes{Repeats: 2}, []mockmodel.Step{test, edit}, []string{passed, failed}, 10, ""},
+		"the user asks each time":  {config.Brakes{Repeats: 2}, []mockmodel.Step{test}, []string{failed + "," + user("again")}, 10, ""},
+		"retries are not failures": {config.Brakes{Repeats: 2}, append([]mockmodel.Step{test}, slices.Repeat([]mockmodel.Step{mockmodel.Fail(429, "wait")}, 9)...), []string{failed}, 10, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := mockmodel.New(slices.Repeat(c.script, 10)...)
+			var reasons []string
+			r := newRig(t, dialect.Completions, model, Options{Brakes: c.limits, OnBrake: func(reason string) { reasons = append(reasons, reason) }})
+			for i := range 10 {
+				if status := r.say(assistant, c.endings[i%len(c.endings)]); (status == http.StatusForbidden) != (i >= c.served) {
+					t.Errorf("request %d: %d", i+1, status)
+				}
+			}
+			recorded := r.recorded().Summary.Brake
+			if len(model.Requests()) != c.served || !strings.Contains(recorded, c.reason) || strings.Join(reasons, "") != recorded || r.Braked() != recorded {
+				t.Errorf("%d served; told %q, recorded %q", len(model.Requests()), reasons, recorded)
+			}
+		})
+	}
+}
+
+func TestUnreportedTokensAreEstimatedFromWhatIsNew(t *testing.T) {
+	r := newRig(t, dialect.Completions, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `data: {"choices":[{"delta":{"content":"%s"}}]}`+"\n\ndata: [DONE]\n\n", strings.Repeat("word", 50))
+	}), Options{})
+	long := user(strings.Repeat("word", 1000))
+	r.say(long)
+	r.say(long, assistant, user("more"))
+	if x := r.recorded().Exchanges(); x[0].Tokens < 1050 || x[1].Tokens < 50 || x[1].Tokens > 100 {
+		t.Error(x[0].Tokens, x[1].Tokens)
+	}
+}
+
+func TestTimeBrake(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := New(Options{Brakes: config.Brakes{Time: time.Hour}})
+		g.WatchTime(t.Context())
+		time.Sleep(59 * time.Minute)
+		early := g.Braked()
+		time.Sleep(2 * time.Minute)
+		if early != "" || !strings.Contains(g.Braked(), "brakes.time") {
+			t.Errorf("%q, then %q", early, g.Braked())
+		}
+	})
+}
