@@ -123,7 +123,7 @@ func (t *text) endOf(node *yaml.Node, line, column int) int {
 	for i := end; i < len(t.lines); i++ {
 		content, inside := strings.TrimSpace(t.lines[i]), indentOf(t.lines[i]) > column
 		switch {
-		case content == "" || content[0] == '#' && !(hashIsText && inside):
+		case content == "" || content[0] == '#' && (!hashIsText || !inside):
 		case inside || content[0] == ']' || content[0] == '}':
 			end = i + 1
 		default:

@@ -60,7 +60,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestFaultsNameTheirLineAndCause(t *testing.T) {
 	for added, want := range map[string]string{
-		"netwrok: {}":                             `4: unknown key "netwrok"; did you mean "network"?`,
+		"netwark: {}":                             `4: unknown key "netwark"; did you mean "network"?`,
 		"Alias: x":                                `did you mean "alias"?`,
 		"network:\n  alow: []":                    `5: network: unknown key "alow"; did you mean "allow"?`,
 		"allow: []":                               `did you mean "allow" under "network"?`,

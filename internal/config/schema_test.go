@@ -30,7 +30,7 @@ func TestTheSchemaAgreesWithParse(t *testing.T) {
 			t.Fatalf("%v\n%s", err, written)
 		}
 	}
-	for _, fault := range []string{"netwrok: {}", "port: 80", "stacks: [cobol]", "agent: {version: latest}", "waivers: [{rule: a}]", "brakes: {time: soon}"} {
+	for _, fault := range []string{"netwark: {}", "port: 80", "stacks: [cobol]", "agent: {version: latest}", "waivers: [{rule: a}]", "brakes: {time: soon}"} {
 		if validate([]byte(minimal+fault)) == nil {
 			t.Errorf("the schema accepts %s", fault)
 		}
