@@ -110,6 +110,8 @@ func (p *Project) fileDifferences() ([]difference, error) {
 			}
 		case p.manifest.wrote(path, d.Old):
 			d.kind, d.cause = Stale, "the config or pisetup's version changed"
+		case len(p.manifest.sums[path]) == 0:
+			d.kind, d.cause = Edited, "it differs, and "+manifestPath+" does not say that pisetup wrote it"
 		default:
 			d.kind, d.cause = Edited, "it was changed by hand"
 		}
