@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/moby/moby/api/types/system"
 	"github.com/moby/moby/client"
+	"github.com/moby/moby/client/pkg/versions"
 
 	"pisetup/internal/hint"
 )
@@ -61,7 +61,7 @@ func Connect(ctx context.Context, name string, environ []string) (*Engine, error
 		}
 	}
 	if failure == nil {
-		failure = hint.Wrap(errors.New("no container engine found"), "install Docker 26 or later, or Podman 5")
+		failure = hint.Wrap(errors.New("no container engine found"), "install Docker 26 or later, or Podman 5.1 or later")
 	}
 	return nil, failure
 }
@@ -99,11 +99,9 @@ func newEngine(ctx context.Context, environ []string, options ...client.Opt) (*E
 	return engine, nil
 }
 
-// major is 0 for a version that cannot be read, which no check accepts.
-func (e *Engine) major() int {
-	first, _, _ := strings.Cut(e.Version, ".")
-	major, _ := strconv.Atoi(first)
-	return major
+// atLeast is false for a version that cannot be read.
+func (e *Engine) atLeast(release string) bool {
+	return versions.GreaterThanOrEqualTo(e.Version, release)
 }
 
 func (e *Engine) hasSecurityOption(name string) bool {

@@ -18,18 +18,18 @@ type Resource struct {
 
 // The releases that changed what an internal network can reach.
 const (
-	dockerKeepsDNSInside   = 26
-	dockerIsolatesGateways = 28
-	podmanKeepsDNSInside   = 5
+	dockerKeepsDNSInside   = "26.0" // CVE-2024-29018
+	dockerIsolatesGateways = "28.0"
+	podmanKeepsDNSInside   = "5.1" // the first to come with aardvark-dns 1.11
 )
 
 // CheckWalls fails on an engine where a network wall is known not to hold.
 func (e *Engine) CheckWalls() error {
-	oldest := map[string]int{Docker: dockerKeepsDNSInside, Podman: podmanKeepsDNSInside}[e.Name]
-	if e.major() >= oldest {
+	oldest := map[string]string{Docker: dockerKeepsDNSInside, Podman: podmanKeepsDNSInside}[e.Name]
+	if e.atLeast(oldest) {
 		return nil
 	}
-	return hint.Errorf(fmt.Sprintf("upgrade to %s %d or later", e.Name, oldest),
+	return hint.Errorf(fmt.Sprintf("upgrade to %s %s or later", e.Name, oldest),
 		"%s %s can forward DNS queries out of internal networks, so the sandbox would leak", e.Name, e.Version)
 }
 
@@ -41,7 +41,7 @@ func (e *Engine) NetworkWalls(internal bool) map[string]string {
 		return map[string]string{"isolate": "strict"}
 	case e.Name == Podman || !internal:
 		return nil
-	case e.major() < dockerIsolatesGateways:
+	case !e.atLeast(dockerIsolatesGateways):
 		return map[string]string{"com.docker.network.bridge.inhibit_ipv4": "true"}
 	}
 	return map[string]string{"com.docker.network.bridge.gateway_mode_ipv4": "isolated"}
