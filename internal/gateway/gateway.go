@@ -9,9 +9,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 
 	"pisetup/internal/config"
 	"pisetup/internal/gateway/dialect"
@@ -51,7 +54,9 @@ type Gateway struct {
 
 // New returns a gateway. It opens no connection yet.
 func New(options Options) *Gateway {
-	transport := http.DefaultTransport.(*http.Transport).Clone() // with the host's proxy settings
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	proxyFor := httpproxy.FromEnvironment().ProxyFunc()
+	transport.Proxy = func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }
 	transport.DisableCompression = true
 	transport.WriteBufferSize = 64 << 10
 	g := &Gateway{

@@ -111,6 +111,19 @@ func TestRedirectIsNotFollowed(t *testing.T) {
 	}
 }
 
+func TestHostsProxyIsUsed(t *testing.T) {
+	proxy := mockmodel.New()
+	address := serve(t, proxy)
+	for name, value := range map[string]string{"HTTP_PROXY": address, "http_proxy": address, "NO_PROXY": "", "no_proxy": ""} {
+		t.Setenv(name, value)
+	}
+	r := newRig(t, dialect.Completions, http.NotFoundHandler(), Options{})
+	r.accounts["own"].route.URL = "http://model.test/v1"
+	if status := r.say(); status != http.StatusOK || len(proxy.Requests()) != 1 {
+		t.Error(status)
+	}
+}
+
 func TestKeyIsStrippedByteByByte(t *testing.T) {
 	for _, status := range []int{http.StatusOK, http.StatusTooManyRequests} {
 		r := newRig(t, dialect.Completions, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
