@@ -8,6 +8,8 @@ type Facts struct {
 	// Root is the top of the project, and the only absolute path on the host.
 	Root string
 	App  App
+	// RenamedFrom is the config's app service, if that is gone and App.Service has plainly taken its place.
+	RenamedFrom string
 	// Twins are sorted by service.
 	Twins   []Twin
 	LeftOut []LeftOut
@@ -19,7 +21,8 @@ type Facts struct {
 type App struct {
 	// Service is empty when a stock image stands in.
 	Service string
-	// Image is set when Build is nil. It has variables' defaults filled in.
+	// Image is set when Build is nil. Like a Build's fields and EnvFiles, it keeps
+	// a ${VAR} that has no default.
 	Image string
 	Build *Build
 	// ImageFromConfig is set when Image is the config's and not the service's own.

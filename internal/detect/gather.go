@@ -1,35 +1,106 @@
 package detect
 
 import (
+	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
+	"pisetup/internal/dockerfile"
+	"pisetup/internal/hint"
 )
 
-// Rank weighs each service's claim to be the app.
-func Rank(project *compose.Project) Ranking {
-	var ranking Ranking
-	for _, name := range project.Model.ServiceNames() {
-		ranking.Candidates = append(ranking.Candidates, Candidate{Name: name})
-		if project.Model.Services[name].Build != nil && ranking.Service == "" {
-			ranking.Service = name
+// gathering is one run of Gather.
+type gathering struct {
+	*survey
+	config  *config.Config
+	leftOut []LeftOut
+}
+
+// Gather works out the facts from the Compose files, their Dockerfiles and the
+// config, and from nothing else on the disk.
+func Gather(project *compose.Project, cfg *config.Config) (*Facts, error) {
+	root := filepath.Join(project.Source.Dir, cfg.Compose.Root)
+	if !compose.Within(project.Top, root) || !compose.Within(root, project.Source.Dir) {
+		return nil, hint.Errorf("In "+config.Path+", set compose.root to this folder or a parent, no higher than "+project.Top+".",
+			"compose.root is %q, which is not the top of this project", cfg.Compose.Root)
+	}
+	g := &gathering{survey: newSurvey(project, root), config: cfg}
+	svc, err := g.appService()
+	if err != nil {
+		return nil, err
+	}
+	facts := &Facts{Root: root, SecretFiles: g.secretFiles()}
+	if svc.Name != cfg.App.Service {
+		facts.RenamedFrom = cfg.App.Service
+	}
+	if facts.App, _, err = g.app(svc); err != nil {
+		return nil, err
+	}
+	if facts.Twins, err = g.twins(svc); err != nil {
+		return nil, err
+	}
+	facts.LeftOut = g.leftOut
+	return facts, nil
+}
+
+// appService finds the config's service, or the one that has plainly taken its place.
+func (g *gathering) appService() (*service, error) {
+	const clearLead = 15
+	name := g.config.App.Service
+	if _, ok := g.Model.Services[name]; ok {
+		return g.service(name), nil
+	}
+	if name == "" {
+		if g.config.App.Image == "" {
+			return nil, hint.Errorf("Run `pisetup init`, or set app.service or app.image there.", "%s names neither a service nor an image for the executor", config.Path)
+		}
+		return &service{stage: &dockerfile.Stage{}}, nil
+	}
+	var likely []Candidate
+	for _, candidate := range g.rank(surroundings{manifest: func(string) string { return "" }}).Candidates {
+		if candidate.Score > 0 && !g.inSandbox(candidate.Name) {
+			likely = append(likely, candidate)
 		}
 	}
-	return ranking
-}
-
-// Propose returns the config that init saves.
-func Propose(project *compose.Project, service string) *config.Config {
-	return &config.Config{Version: config.Version, App: config.App{Service: service}, Alias: "project-exec"}
-}
-
-// Gather works out the facts.
-func Gather(project *compose.Project, cfg *config.Config) (*Facts, error) {
-	service := project.Model.Services[cfg.App.Service]
-	app := App{Service: service.Name, Image: service.Image, Workdir: "/app", Mounts: []Mount{{Source: ".", Target: "/app"}}}
-	if service.Build != nil {
-		app.Build = &Build{Service: service.Name, Context: ".", Dockerfile: service.Build.Dockerfile}
+	if len(likely) > 0 && likely[0].Score >= enough && (len(likely) == 1 || likely[0].Score-likely[1].Score >= clearLead) {
+		return g.service(likely[0].Name), nil
 	}
-	return &Facts{Root: filepath.Join(project.Source.Dir, cfg.Compose.Root), App: app}, nil
+	next := "No other service looks like the app. In " + config.Path + ", replace app.service with app.image, an image with the project's tools."
+	if len(likely) > 0 {
+		var names []string
+		for _, candidate := range likely[:min(len(likely), 5)] {
+			names = append(names, candidate.Name)
+		}
+		next = fmt.Sprintf("Set app.service in %s to %s, then run `pisetup generate`.", config.Path, strings.Join(names, " or "))
+	}
+	return nil, hint.Errorf(next, "the app service %q is no longer in the Compose files", name)
 }
+
+// inSandbox reports whether the team has put a service of its own into the sandbox.
+func (g *gathering) inSandbox(name string) bool {
+	return slices.Contains(g.Model.Services[name].Profiles, g.config.Names.Profile)
+}
+
+func (g *gathering) secretFiles() []string {
+	files := map[string]bool{}
+	add := func(file string) {
+		if relative, inside := g.relative(file); inside && relative != "." {
+			files[relative] = true
+		}
+	}
+	for _, svc := range g.Model.Services {
+		for _, file := range svc.EnvFiles {
+			add(file.Path)
+		}
+	}
+	for _, secret := range g.Model.Secrets {
+		add(secret.File)
+	}
+	return sortedKeys(files)
+}
+
+func sortedKeys[V any](mapping map[string]V) []string { return slices.Sorted(maps.Keys(mapping)) }

@@ -25,6 +25,10 @@ type Stack struct {
 	// Writable are folders of the image that installs write to, and that cannot
 	// move without hiding what the image put there. Each needs a volume.
 	Writable []string
+	// InstallVariables name further such folders, where an image sets them.
+	InstallVariables []string
+	// Compiled is set when the app's published image usually lacks the toolchain.
+	Compiled bool
 	// Hosts serve its packages. Empty when Learned is set.
 	Hosts []string
 	// Learned is set when the hosts come from the user's own toolchain.
@@ -39,6 +43,8 @@ type Stack struct {
 	Commands []string
 	// DependencyDirs are where installs put dependencies, beside the manifest.
 	DependencyDirs []string
+	// Installs are the commands that fill DependencyDirs.
+	Installs []string
 	// Managers are its package managers. The first whose files are present wins.
 	Managers []Manager
 }
@@ -88,4 +94,19 @@ func (s Stack) ProxySettings(host string, port int, direct []string) map[string]
 		settings[name] = fill.Replace(value)
 	}
 	return settings
+}
+
+// InstallsBeside reports whether a shell script fills the stack's DependencyDirs.
+func (s Stack) InstallsBeside(script string) bool {
+	for _, command := range strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+		command = " " + strings.Join(strings.Fields(command), " ") + " "
+		if strings.Contains(command, " -g ") || strings.Contains(command, "global ") {
+			continue
+		}
+		if strings.HasSuffix(command, " yarn ") && s.Name == "node" && len(strings.Fields(command)) == 1 ||
+			slices.ContainsFunc(s.Installs, func(install string) bool { return strings.Contains(command, " "+install) }) {
+			return true
+		}
+	}
+	return false
 }

@@ -8,6 +8,9 @@ import (
 
 const home = layout.ExecutorHome
 
+// PipProject installs a Python project that lists its dependencies in its manifest.
+const PipProject = "python3 -m pip install -e ."
+
 var table = sync.OnceValue(func() []Stack {
 	return []Stack{node(), golang(), python(), php(), ruby(), rust(), java(), dotnet(), elixir()}
 })
@@ -26,8 +29,9 @@ func node() Stack {
 		Image:          "node:24-trixie-slim",
 		Manifests:      []string{"package.json"},
 		Images:         []string{"node", "nodejs", "bun", "javascript", "typescript"},
-		Commands:       []string{"nodemon", "next", "vite", "nest", "tsx", "ts-node", "ng", "nuxt", "pm2", "pm2-runtime", "webpack"},
+		Commands:       []string{"nodejs", "nodemon", "next", "vite", "nest", "tsx", "ts-node", "ng", "nuxt", "pm2", "pm2-runtime", "webpack"},
 		DependencyDirs: []string{"node_modules"},
+		Installs:       []string{"npm ci", "npm install", "npm i ", "yarn install", "yarn --frozen", "yarn --pure", "yarn --immutable", "pnpm i", "bun install"},
 		Managers: []Manager{
 			{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile", "pnpm test"},
 			{"bun", []string{"bun.lock", "bun.lockb"}, "bun install --frozen-lockfile", "bun run test"},
@@ -42,7 +46,7 @@ func node() Stack {
 
 func golang() Stack {
 	return Stack{
-		Name: "go", Title: "Go",
+		Name: "go", Title: "Go", Compiled: true,
 		Tools: []string{"go", "gofmt", "golangci-lint"},
 		Env: map[string]string{
 			"GOCACHE":    home + "/.cache/go-build",
@@ -54,7 +58,7 @@ func golang() Stack {
 		Learned:   true,
 		Image:     "golang:1.26-trixie",
 		Manifests: []string{"go.mod", "go.work"},
-		Images:    []string{"golang", "go", "air"},
+		Images:    []string{"golang", "go"},
 		Commands:  []string{"air", "reflex", "dlv", "CompileDaemon"},
 		Managers:  []Manager{{"go", []string{"go.mod", "go.work"}, "go mod download", "go test ./..."}},
 	}
@@ -73,19 +77,21 @@ func python() Stack {
 			"UV_LINK_MODE":                  "copy",
 			"POETRY_CACHE_DIR":              home + "/.cache/pypoetry",
 		},
-		Path:           []string{home + "/.local/bin"},
-		Hosts:          []string{"pypi.org", "files.pythonhosted.org"},
-		Image:          "python:3-slim",
-		Manifests:      []string{"pyproject.toml", "requirements*.txt", "requirements/*.txt", "Pipfile", "setup.py", "manage.py"},
-		Images:         []string{"python", "python3", "pypy", "uv", "uvicorn", "django", "pytorch"},
-		Commands:       []string{"gunicorn", "uvicorn", "celery", "flask", "fastapi", "manage.py", "django-admin", "daphne", "uwsgi", "hypercorn", "streamlit", "alembic"},
-		DependencyDirs: []string{".venv"},
+		Path:             []string{home + "/.local/bin"},
+		Hosts:            []string{"pypi.org", "files.pythonhosted.org"},
+		Image:            "python:3-slim",
+		Manifests:        []string{"pyproject.toml", "requirements*.txt", "requirements/*.txt", "Pipfile", "setup.py", "manage.py"},
+		Images:           []string{"python", "python3", "pypy", "uv", "uvicorn", "django", "pytorch"},
+		Commands:         []string{"gunicorn", "uvicorn", "celery", "flask", "fastapi", "manage.py", "django-admin", "daphne", "uwsgi", "hypercorn", "streamlit", "alembic"},
+		DependencyDirs:   []string{".venv"},
+		Installs:         []string{"uv sync", "uv venv", "venv .venv", "pdm sync", "pdm install"},
+		InstallVariables: []string{"VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "POETRY_VIRTUALENVS_PATH"},
 		Managers: []Manager{
 			{"uv", []string{"uv.lock"}, "uv sync --frozen --inexact", "uv run pytest"},
 			{"poetry", []string{"poetry.lock"}, "poetry install --no-interaction --no-root", "poetry run pytest"},
 			{"pdm", []string{"pdm.lock"}, "pdm sync", "pdm run pytest"},
 			{"pipenv", []string{"Pipfile.lock", "Pipfile"}, "pipenv install --dev", "pipenv run pytest"},
-			{"pip", []string{"requirements*.txt", "requirements/*.txt", "pyproject.toml", "setup.py", "manage.py"}, "python3 -m pip install -e .", "python3 -m pytest"},
+			{"pip", []string{"requirements*.txt", "requirements/*.txt", "pyproject.toml", "setup.py", "manage.py"}, PipProject, "python3 -m pytest"},
 		},
 	}
 }
@@ -99,9 +105,10 @@ func php() Stack {
 		Hosts:          []string{"repo.packagist.org", "packagist.org", "api.github.com", "codeload.github.com"},
 		Image:          "composer:2",
 		Manifests:      []string{"composer.json"},
-		Images:         []string{"php", "composer", "frankenphp", "wordpress", "drupal", "laravel", "sail", "symfony", "magento"},
+		Images:         []string{"php", "composer", "frankenphp", "phpfpm", "wordpress", "drupal", "laravel", "sail", "symfony", "magento"},
 		Commands:       []string{"php-fpm", "artisan", "frankenphp", "apache2-foreground", "docker-php-ext-install", "install-php-extensions"},
 		DependencyDirs: []string{"vendor"},
+		Installs:       []string{"composer install", "composer update"},
 		Managers:       []Manager{{"composer", []string{"composer.json"}, "composer install --no-interaction", "php vendor/bin/phpunit"}},
 	}
 }
@@ -109,22 +116,24 @@ func php() Stack {
 func ruby() Stack {
 	return Stack{
 		Name: "ruby", Title: "Ruby",
-		Tools:          []string{"ruby", "bundle", "bundler", "gem", "rake", "rails", "rspec", "rubocop"},
-		Env:            map[string]string{"BUNDLE_USER_HOME": home + "/.bundle"},
-		Writable:       []string{"/usr/local/bundle"},
-		Hosts:          []string{"rubygems.org", "index.rubygems.org"},
-		Image:          "ruby:3",
-		Manifests:      []string{"Gemfile", "*.gemspec"},
-		Images:         []string{"ruby", "jruby", "rails"},
-		Commands:       []string{"puma", "sidekiq", "rackup", "unicorn", "jekyll"},
-		DependencyDirs: []string{"vendor/bundle"},
-		Managers:       []Manager{{"bundler", []string{"Gemfile"}, "bundle install", "bundle exec rake test"}},
+		Tools:            []string{"ruby", "bundle", "bundler", "gem", "rake", "rails", "rspec", "rubocop"},
+		Env:              map[string]string{"BUNDLE_USER_HOME": home + "/.bundle"},
+		Writable:         []string{"/usr/local/bundle"},
+		Hosts:            []string{"rubygems.org", "index.rubygems.org"},
+		Image:            "ruby:3",
+		Manifests:        []string{"Gemfile", "*.gemspec"},
+		Images:           []string{"ruby", "jruby", "rails"},
+		Commands:         []string{"puma", "sidekiq", "rackup", "unicorn", "jekyll"},
+		DependencyDirs:   []string{"vendor/bundle"},
+		Installs:         []string{"bundle install --deployment", "bundle install --path vendor"},
+		InstallVariables: []string{"GEM_HOME", "BUNDLE_PATH"},
+		Managers:         []Manager{{"bundler", []string{"Gemfile"}, "bundle install", "bundle exec rake test"}},
 	}
 }
 
 func rust() Stack {
 	return Stack{
-		Name: "rust", Title: "Rust",
+		Name: "rust", Title: "Rust", Compiled: true,
 		Tools: []string{"cargo", "rustc", "rustfmt", "rustup"},
 		// The image's cargo stays on its PATH, and RUSTUP_HOME stays where it is.
 		Env:            map[string]string{"CARGO_HOME": home + "/.cargo"},
@@ -134,6 +143,7 @@ func rust() Stack {
 		Manifests:      []string{"Cargo.toml"},
 		Images:         []string{"rust", "cargo"},
 		DependencyDirs: []string{"target"},
+		Installs:       []string{"cargo build", "cargo chef cook"},
 		Managers:       []Manager{{"cargo", []string{"Cargo.toml"}, "cargo fetch", "cargo test"}},
 	}
 }
@@ -141,7 +151,7 @@ func rust() Stack {
 func java() Stack {
 	const proxy = "-Dhttp.proxyHost={host} -Dhttp.proxyPort={port} -Dhttps.proxyHost={host} -Dhttps.proxyPort={port} -Dhttp.nonProxyHosts={direct}"
 	return Stack{
-		Name: "java", Title: "Java",
+		Name: "java", Title: "Java", Compiled: true,
 		Tools: []string{"java", "javac", "mvn", "gradle"},
 		Env: map[string]string{
 			"GRADLE_USER_HOME": home + "/.gradle",
@@ -169,7 +179,7 @@ func java() Stack {
 func dotnet() Stack {
 	manifests := []string{"*.sln", "*.slnx", "*.csproj", "*.fsproj"}
 	return Stack{
-		Name: "dotnet", Title: ".NET",
+		Name: "dotnet", Title: ".NET", Compiled: true,
 		Tools: []string{"dotnet"},
 		Env: map[string]string{
 			"DOTNET_CLI_HOME":             home,
@@ -190,7 +200,7 @@ func dotnet() Stack {
 
 func elixir() Stack {
 	return Stack{
-		Name: "elixir", Title: "Elixir",
+		Name: "elixir", Title: "Elixir", Compiled: true,
 		Tools:          []string{"mix", "elixir", "iex", "erl"},
 		Env:            map[string]string{"HEX_HOME": home + "/.hex"},
 		Hosts:          []string{"repo.hex.pm", "builds.hex.pm"},
@@ -198,6 +208,7 @@ func elixir() Stack {
 		Manifests:      []string{"mix.exs"},
 		Images:         []string{"elixir", "erlang", "phoenix"},
 		DependencyDirs: []string{"deps", "_build"},
+		Installs:       []string{"mix deps.get", "mix do deps.get"},
 		Managers: []Manager{
 			{"mix", []string{"mix.exs"}, "mix local.hex --force --if-missing && mix local.rebar --force --if-missing && mix deps.get", "mix test"},
 		},

@@ -1,0 +1,151 @@
+package detect
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"pisetup/internal/config"
+	"pisetup/internal/dockerfile"
+	"pisetup/internal/hint"
+	"pisetup/internal/stack"
+)
+
+// app describes the executor. It also returns the stage that the executor is made from.
+func (g *gathering) app(svc *service) (App, *dockerfile.Stage, error) {
+	settings := g.config.App
+	app := App{Service: svc.Name, Image: svc.Image}
+	stage := svc.workingStage()
+	switch {
+	case settings.Image != "":
+		app.Image, app.ImageFromConfig = settings.Image, true
+		stage = &dockerfile.Stage{Image: settings.Image}
+	case svc.build != nil:
+		build, ok := g.build(svc)
+		if !ok {
+			return app, nil, hint.Errorf("In "+config.Path+", set compose.root to a folder that holds it, or app.image to an image with the project's tools.",
+				"the service %s is built from %s, which is outside the project", svc.Name, dockerfilePath(svc.build))
+		}
+		if settings.Target != "" {
+			if stage = dockerfile.Find(svc.stages, settings.Target); stage == nil && len(svc.stages) > 0 {
+				return app, nil, hint.Errorf("In "+config.Path+", correct app.target or remove it.", "%s has no stage %q", path.Join(build.Context, build.Dockerfile), settings.Target)
+			}
+			stage, build.Target = cmp.Or(stage, svc.stage), settings.Target
+		} else if stage != svc.stage {
+			build.Target = stage.Name
+		}
+		app.Image, app.Build = "", build
+	case svc.Image == "":
+		return app, nil, hint.Errorf("In "+config.Path+", set app.service to another service, or app.image to an image with the project's tools.",
+			"the service %s has neither an image nor a build", svc.Name)
+	}
+	app.Mounts = g.appMounts(svc, stage)
+	app.Workdir = workdirIn(app.Mounts, cmp.Or(settings.Workdir, svc.WorkingDir, stage.Workdir))
+	if !app.ImageFromConfig {
+		app.Entrypoint = wrapper(svc, stage)
+	}
+	for _, folder := range g.writableFolders(svc, stage) {
+		if _, inside := hostPath(app.Mounts, folder); !inside {
+			app.WritableDirs = append(app.WritableDirs, folder)
+		} else if !slices.ContainsFunc(app.Mounts, func(m Mount) bool { return m.Target == folder }) && !under(folder, app.Workdir) {
+			app.DependencyDirs = append(app.DependencyDirs, folder)
+		}
+	}
+	app.EnvFiles = g.envFiles(svc)
+	app.Secrets = g.fileMounts(svc)
+	g.leaveOutFields(svc)
+	return app, stage, nil
+}
+
+// build fails for a context or a Dockerfile outside the project, remote ones included.
+func (g *gathering) build(svc *service) (*Build, bool) {
+	context, inside := g.relative(svc.build.Context)
+	build := &Build{Service: svc.builder, Context: context, Target: svc.build.Target}
+	if inside && svc.build.DockerfileInline == "" {
+		file := dockerfilePath(svc.build)
+		_, inside = g.relative(file)
+		relative, _ := filepath.Rel(svc.build.Context, file)
+		build.Dockerfile = filepath.ToSlash(relative)
+	}
+	return build, inside
+}
+
+// writableFolders lists the service's own volumes and the places that installs write to.
+func (g *gathering) writableFolders(svc *service, stage *dockerfile.Stage) []string {
+	folders := bakedDependencies(stage)
+	for _, volume := range svc.Volumes {
+		if volume.Type == types.VolumeTypeVolume && !looksLikeFile(volume.Target) {
+			folders = append(folders, volume.Target)
+		}
+	}
+	for _, name := range g.config.Stacks {
+		s, _ := stack.Named(name)
+		folders = append(folders, s.Writable...)
+		for _, variable := range s.InstallVariables {
+			folders = append(folders, path.Clean(svc.variable(stage, variable)))
+		}
+	}
+	for _, folder := range strings.Split(svc.variable(stage, "PATH"), ":") {
+		if path.Base(folder) == "bin" && strings.HasSuffix(path.Dir(folder), "venv") {
+			folders = append(folders, path.Dir(folder))
+		}
+	}
+	slices.Sort(folders)
+	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool { return !canMount(folder) })
+}
+
+// bakedDependencies lists the folders that the Dockerfile installs into beside the source.
+func bakedDependencies(stage *dockerfile.Stage) []string {
+	var folders []string
+	for _, s := range stack.All() {
+		for _, run := range stage.Runs {
+			elsewhere := s.Name == "python" && stage.Env["UV_PROJECT_ENVIRONMENT"] != ""
+			if run.Workdir != "" && !elsewhere && s.InstallsBeside(run.Script) {
+				for _, name := range s.DependencyDirs {
+					folders = append(folders, path.Join(run.Workdir, name))
+				}
+			}
+		}
+		for _, copied := range stage.Copies {
+			if copied.Stage != nil && slices.Contains(s.DependencyDirs, path.Base(copied.Target)) {
+				folders = append(folders, copied.Target)
+			}
+		}
+	}
+	return folders
+}
+
+var (
+	initPrograms    = words(`tini dumb-init docker-init catatonit --`)
+	wrapperScripts  = words(`entrypoint entry env activate`)
+	wrapperCommands = words(`bundle poetry uv pipenv pdm conda micromamba pixi mise asdf direnv`)
+)
+
+// wrapper returns the entrypoint if it prepares an environment and then runs
+// its arguments. One that is the app itself would start a server instead.
+func wrapper(svc *service, stage *dockerfile.Stage) []string {
+	entrypoint := stage.Entrypoint
+	if svc.Entrypoint != nil && stage == svc.stage {
+		entrypoint = svc.Entrypoint
+	}
+	for len(entrypoint) > 0 && (initPrograms.has(path.Base(entrypoint[0])) || strings.HasPrefix(entrypoint[0], "-")) {
+		entrypoint = entrypoint[1:]
+	}
+	if len(entrypoint) == 0 {
+		return nil
+	}
+	last := entrypoint[len(entrypoint)-1]
+	script := len(entrypoint) == 1 || len(entrypoint) == 2 && strings.HasSuffix(entrypoint[0], "sh")
+	takesCommand := len(svc.Command) > 0 || len(stage.Command) > 0
+	switch {
+	case script && (wrapperScripts.in(path.Base(last)) != "" || takesCommand && strings.HasSuffix(last, ".sh")),
+		wrapperCommands.has(path.Base(entrypoint[0])) && (last == "run" || last == "exec" || last == "--" || slices.Contains(entrypoint, "-n") && takesCommand),
+		strings.Contains(strings.Join(entrypoint, " "), `"$@"`):
+		return slices.Clone(entrypoint)
+	}
+	return nil
+}

@@ -1,0 +1,228 @@
+package detect
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"pisetup/internal/compose"
+	"pisetup/internal/config"
+	"pisetup/internal/dockerfile"
+	"pisetup/internal/stack"
+)
+
+// plainImage stands in when there is neither an app nor a known stack.
+const plainImage = "debian:trixie-slim"
+
+// Propose returns the config that init saves. With no service, a stock image stands in.
+func Propose(project *compose.Project, name string) *config.Config {
+	cfg := config.Default()
+	cfg.App.Service = name
+	g := &gathering{survey: newSurvey(project, project.Source.Dir), config: cfg}
+	svc := &service{stage: &dockerfile.Stage{}}
+	if _, ok := project.Model.Services[name]; ok {
+		svc = g.service(name)
+	}
+	g.root = g.findRoot(svc)
+	if g.root != project.Source.Dir {
+		relative, _ := filepath.Rel(project.Source.Dir, g.root)
+		cfg.Compose.Root = filepath.ToSlash(relative)
+	}
+	g.chooseNames()
+	g.choosePort(svc)
+	g.chooseToolchains(svc)
+	g.addDataStores(svc)
+	return cfg
+}
+
+// findRoot climbs until the app's build and mounts are inside, or the repository ends.
+func (s *survey) findRoot(svc *service) string {
+	var paths []string
+	if svc.build != nil && filepath.IsAbs(svc.build.Context) {
+		paths = append(paths, svc.build.Context, dockerfilePath(svc.build))
+	}
+	for _, bind := range svc.binds() {
+		if compose.Within(s.Top, bind.Source) {
+			paths = append(paths, bind.Source)
+		} else if compose.Within(bind.Source, s.Top) && isSourceTarget(bind.Target) && sourceTargets.in(bind.Target) != "" {
+			paths = append(paths, s.Top)
+		}
+	}
+	for _, watch := range svc.watches() {
+		paths = append(paths, watch.Path)
+	}
+	root := s.Source.Dir
+	if filepath.Base(root) == ".devcontainer" {
+		paths = append(paths, filepath.Dir(root))
+	}
+	if svc.Name == "" && s.folder(root).manifest() == "" && s.folder(s.Top).manifest() != "" {
+		paths = append(paths, s.Top) // a folder of test servers, for the code above it
+	}
+	for _, path := range paths {
+		for compose.Within(s.Top, path) && !compose.Within(root, path) {
+			root = filepath.Dir(root)
+		}
+	}
+	return root
+}
+
+func (g *gathering) chooseNames() {
+	taken, profiles := map[string]bool{}, map[string]bool{}
+	for _, hosts := range g.hostnames() {
+		for _, host := range hosts {
+			taken[strings.ToLower(host)] = true
+		}
+	}
+	for _, name := range slices.Concat(g.Model.VolumeNames(), g.Model.NetworkNames()) {
+		if strings.HasPrefix(name, "pi") {
+			taken[name] = true
+		}
+	}
+	for _, svc := range g.Model.Services {
+		for _, profile := range svc.Profiles {
+			profiles[profile] = true
+		}
+	}
+	names := &g.config.Names
+	used := sortedKeys(taken)
+	// Twins are named by the prefix, so none may come out as the one-shot's name either.
+	names.Prefix = firstFree("pi", "pisetup", func(prefix string) bool {
+		return slices.ContainsFunc(used, func(name string) bool { return strings.HasPrefix(name, prefix+"-") })
+	}) + "-"
+	isTaken := func(name string) bool {
+		original, prefixed := strings.CutPrefix(name, names.Prefix)
+		_, twinned := g.Model.Services[original]
+		return taken[name] || prefixed && twinned
+	}
+	names.Pi = firstFree(names.Pi, "pisetup-agent", isTaken)
+	names.Executor = firstFree(names.Executor, "pisetup-executor", isTaken)
+	names.Proxy = firstFree(names.Proxy, "pisetup-proxy", isTaken)
+	names.Shared = firstFree(names.Prefix+"shared", "pisetup-shared", isTaken)
+	names.Profile = firstFree(names.Profile, "pisetup", func(name string) bool { return profiles[name] })
+
+	// The alias goes into no_proxy, which also matches every name that ends in
+	// it. With a hyphen and this ending it can be no top-level domain.
+	project := strings.Join(split(filepath.Base(g.root)), "-")
+	project = strings.Trim(project[:min(len(project), 30)], "-")
+	if project == "" || project[0] <= '9' {
+		project = strings.TrimSuffix("project-"+project, "-")
+	}
+	g.config.Alias = firstFree(project+"-exec", project+"-exec", isTaken)
+}
+
+func firstFree(usual, other string, taken func(string) bool) string {
+	name := usual
+	for attempt := 1; taken(name); attempt++ {
+		if name = other; attempt > 1 {
+			name = fmt.Sprintf("%s%d", other, attempt)
+		}
+	}
+	return name
+}
+
+// choosePort moves the executor aside only when the app itself listens on its port.
+func (g *gathering) choosePort(svc *service) {
+	listening := split(strings.Join(slices.Concat(svc.Expose, svc.stage.Ports, svc.workingStage().Ports), " "))
+	for _, port := range svc.Ports {
+		listening = append(listening, strconv.Itoa(int(port.Target)))
+	}
+	for _, variable := range []string{"PORT", "HTTP_PORT", "APP_PORT", "SERVER_PORT", "ASPNETCORE_URLS", "ASPNETCORE_HTTP_PORTS"} {
+		listening = append(listening, split(svc.variable(svc.stage, variable))...)
+	}
+	for _, word := range strings.Fields(svc.commandLine()) {
+		// Another host's port, as in "wait-for auth:8080", is not the app's.
+		if host, port, ok := strings.Cut(word[strings.LastIndexByte(word, '=')+1:], ":"); !ok {
+			listening = append(listening, host)
+		} else if host == "" || host == "0" || host == "0.0.0.0" || host == "localhost" || host == "127.0.0.1" {
+			listening = append(listening, port)
+		}
+	}
+	for slices.Contains(listening, strconv.Itoa(g.config.Port)) {
+		g.config.Port += 100
+	}
+}
+
+// chooseToolchains sets the stacks, their hosts and commands, and a stock image where the app's own will not do.
+func (g *gathering) chooseToolchains(svc *service) {
+	cfg := g.config
+	app, stage, err := g.app(svc)
+	parts := g.findParts(app)
+	if err != nil || svc.Name == "" {
+		parts = g.findParts(App{Workdir: "/", Mounts: []Mount{{Source: ".", Target: "/"}}})
+	}
+	if err != nil || svc.Name == "" || len(parts) > 0 && lacksToolchain(svc, stage, parts[0].stack) {
+		cfg.App.Image = plainImage
+		if len(parts) > 0 {
+			cfg.App.Image = parts[0].stack.Image
+		}
+		app, stage, _ = g.app(svc)
+		parts = g.findParts(app)
+	}
+	available := stageStacks(stage)
+	if cfg.App.Image == "" && stage == svc.stage {
+		available = unique(append(available, commandStacks(svc.commandLine())...))
+	}
+	// A manifest counts only if the image has its tools, as far as that is known.
+	known := len(imageStacks(stage.Image)) > 0 && (svc.build != nil || cfg.App.Image != "" || isStockImage(stage.Image))
+	parts = slices.DeleteFunc(parts, func(p part) bool { return known && !slices.Contains(available, p.stack.Name) })
+	slices.SortStableFunc(parts, func(a, b part) int { return rankIn(available, a.stack.Name) - rankIn(available, b.stack.Name) })
+	if own := imageStacks(stage.Image); len(own) > 0 || len(parts) == 0 && len(available) > 0 {
+		cfg.Stacks = []string{available[0]}
+	}
+	for _, p := range parts {
+		cfg.Stacks = unique(append(cfg.Stacks, p.stack.Name))
+	}
+	cfg.Commands.Setup, cfg.Commands.Test = commands(parts, stage)
+	for _, name := range cfg.Stacks {
+		s, _ := stack.Named(name)
+		for _, host := range s.Hosts {
+			cfg.Network.Allow = append(cfg.Network.Allow, config.Host{Name: host})
+		}
+	}
+}
+
+func rankIn(names []string, name string) int {
+	return slices.Index(append(slices.Clip(names), name), name)
+}
+
+func isStockImage(image string) bool {
+	return !strings.Contains(strings.TrimPrefix(imageName(image), "library/"), "/")
+}
+
+// lacksToolchain recognises an image that only runs a compiled program.
+func lacksToolchain(svc *service, stage *dockerfile.Stage, s stack.Stack) bool {
+	if isRuntimeOnly(stage) && svc.build != nil {
+		return s.Compiled || len(stageStacks(stage)) == 0 && runtimeOnly.in(stage.Image)+webServers.in(stage.Image) != ""
+	}
+	if svc.build == nil {
+		mountsSource := slices.ContainsFunc(svc.Volumes, func(v types.ServiceVolumeConfig) bool {
+			return !looksLikeFile(v.Source) && isSourceName(v.Source) && isSourceTarget(v.Target)
+		})
+		return s.Compiled && !mountsSource && !slices.Contains(stageStacks(stage), s.Name)
+	}
+	return false
+}
+
+// addDataStores twins the databases of an app that names none, because it
+// finds them through its own settings or an env file.
+func (g *gathering) addDataStores(app *service) {
+	isStore := func(name string) bool {
+		image := imageName(g.service(name).stage.Image)
+		return dataStores.in(image) != "" && utilities.in(image) == "" && storeTools.in(image+" "+name) == ""
+	}
+	twins, _ := g.twins(app)
+	if slices.ContainsFunc(twins, func(twin Twin) bool { return isStore(twin.Service) }) {
+		return
+	}
+	for _, name := range g.Model.ServiceNames() {
+		if name != app.Name && len(g.Model.Services[name].Profiles) == 0 && isStore(name) {
+			g.config.Twins.Add = append(g.config.Twins.Add, name)
+		}
+	}
+}
+
+var storeTools = words(`ui express dashboards console admin backup insight mc cli init setup`)

@@ -1,0 +1,219 @@
+package detect
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"pisetup/internal/compose"
+	"pisetup/internal/dockerfile"
+)
+
+// enough is the score below which a service is not taken for the app.
+const enough = 25
+
+// Rank weighs each service's claim to be the app.
+func Rank(project *compose.Project) Ranking {
+	s := newSurvey(project, project.Top)
+	return s.rank(s.lookAround())
+}
+
+// surroundings are the signs that lie outside the Compose files and Dockerfiles.
+type surroundings struct {
+	// manifest names a manifest in a folder, or returns "".
+	manifest func(folder string) string
+	// names are what the project calls itself.
+	names []string
+	// devcontainer is the service that devcontainer.json opens.
+	devcontainer string
+}
+
+func (s *survey) lookAround() surroundings {
+	manifests := map[string]string{}
+	around := surroundings{names: []string{filepath.Base(s.Top), s.Model.Name}}
+	around.manifest = func(folder string) string {
+		if _, ok := manifests[folder]; !ok {
+			manifests[folder] = s.folder(folder).manifest()
+		}
+		return manifests[folder]
+	}
+	naming := regexp.MustCompile(`(?m)^(?:module |\s{0,4}"?name"?\s*[:=]\s*")([^\s"]+)`)
+	for _, manifest := range []string{"package.json", "go.mod", "Cargo.toml", "pyproject.toml", "composer.json"} {
+		if match := naming.FindStringSubmatch(s.folder(s.Top).read(manifest)); match != nil {
+			around.names = append(around.names, match[1])
+		}
+	}
+	// The file may hold comments, so it is not JSON.
+	opened := regexp.MustCompile(`(?m)^[^/\n]*"service"\s*:\s*"([^"]+)"`)
+	if match := opened.FindStringSubmatch(s.folder(s.Source.ProjectDir).read("devcontainer.json")); match != nil {
+		around.devcontainer = match[1]
+	}
+	return around
+}
+
+func (s *survey) rank(around surroundings) Ranking {
+	ranking := Ranking{Candidates: []Candidate{}}
+	for _, name := range s.Model.ServiceNames() {
+		c := Candidate{Name: name, Reasons: []string{}}
+		svc := s.service(name)
+		if !c.weighImage(svc) {
+			c.weighSource(s, svc, around)
+			c.weighRole(s, svc, around)
+		}
+		ranking.Candidates = append(ranking.Candidates, c)
+	}
+	slices.SortStableFunc(ranking.Candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	if len(ranking.Candidates) > 0 && ranking.Candidates[0].Score >= enough {
+		ranking.Service = ranking.Candidates[0].Name
+	}
+	return ranking
+}
+
+func (c *Candidate) add(points int, format string, args ...any) {
+	c.Score += points
+	c.Reasons = append(c.Reasons, fmt.Sprintf(format, args...))
+}
+
+// weighImage reports whether the service is plain infrastructure, whatever it mounts.
+func (c *Candidate) weighImage(svc *service) (settled bool) {
+	stage := svc.workingStage()
+	stacks := stageStacks(stage)
+	if svc.Provider != nil {
+		c.add(-50, "is run by a provider, not in a container")
+		return true
+	}
+	if isServerImage(stage.Image) {
+		// A web server may be no more than the last stage of a front end's build.
+		compiled := slices.ContainsFunc(feeders(stage, svc.stages), func(s *dockerfile.Stage) bool { return copiesSource(s) && len(stageStacks(s)) > 0 })
+		if !compiled && (len(stacks) == 0 || !copiesSource(stage)) {
+			c.add(-50, "is %s, a ready-made server or tool", imageName(stage.Image))
+			return true
+		}
+	}
+	if stage != svc.stage && webServers.in(imageName(svc.stage.Image)) != "" {
+		c.add(-15, "ends up as a web server")
+	}
+	if svc.build == nil && len(stacks) == 0 {
+		stacks = commandStacks(svc.commandLine())
+	}
+	if len(stacks) > 0 {
+		c.add(18, "has the %s toolchain", stacks[0])
+	}
+	if devStages.in(svc.stage.Name) != "" || svc.build != nil && devStages.in(svc.build.Dockerfile) != "" {
+		c.add(5, "is built for development")
+	}
+	return false
+}
+
+func (c *Candidate) weighSource(s *survey, svc *service, around surroundings) {
+	describe := func(folder string) string {
+		relative, _ := filepath.Rel(s.Source.Dir, folder)
+		return filepath.ToSlash(relative)
+	}
+	if svc.build != nil && compose.Within(s.Top, svc.build.Context) {
+		if svc.Build != nil {
+			c.add(16, "is built from %s", describe(svc.build.Context))
+		} else {
+			c.add(12, "runs the image that %s builds", svc.builder)
+		}
+		if manifest := around.manifest(svc.build.Context); manifest != "" {
+			c.add(10, "its build context has %s", manifest)
+		} else if svc.build.Context == s.Top {
+			c.add(6, "its build context is the whole project")
+		}
+		if copiesSource(svc.workingStage()) {
+			c.add(8, "its Dockerfile copies the source")
+		}
+	}
+	points, reason := 0, ""
+	consider := func(source, target, verb string) {
+		relative, inside := s.relative(source)
+		worth := 0
+		switch {
+		case inside && relative == ".", !inside && strings.HasPrefix(target, "/workspace") && compose.Within(source, s.Top):
+			worth = 25
+		case !inside || looksLikeFile(relative):
+		case around.manifest(source) != "":
+			worth = 23
+		case isSourceName(relative) && isSourceTarget(target):
+			worth = 14
+		}
+		if worth > points {
+			points, reason = worth, fmt.Sprintf("%s %s at %s", verb, describe(source), target)
+		}
+	}
+	for _, bind := range svc.binds() {
+		consider(bind.Source, bind.Target, "mounts the source in")
+	}
+	for _, watch := range svc.watches() {
+		if watch.Target != "" {
+			consider(watch.Path, watch.Target, "syncs the source in")
+		}
+	}
+	if points > 0 {
+		c.add(points, "%s", reason)
+	}
+	if svc.build == nil && around.manifest(s.Top) != "" {
+		if isOwnImage(svc.Image, around.names) {
+			c.add(28, "its image is named after the project")
+		} else if points == 0 && len(svc.DependsOn) > 0 && baseSystems.in(svc.Image) == "" {
+			c.add(6, "its image is no known server, and the project has code")
+		}
+	}
+}
+
+// isOwnImage reports whether a project's name ends in the image's.
+func isOwnImage(image string, names []string) bool {
+	own := strings.Join(split(path.Base(imageName(image))), "-")
+	whole := strings.Join(split(imageName(image)), "-")
+	return len(own) > 2 && slices.ContainsFunc(names, func(name string) bool {
+		name = "-" + strings.Join(split(name), "-")
+		return strings.HasSuffix(name, "-"+own) || strings.HasSuffix(name, "-"+whole) ||
+			appNames.has(own) && strings.HasSuffix(name, "-"+strings.TrimSuffix(whole, "-"+own))
+	})
+}
+
+func (c *Candidate) weighRole(s *survey, svc *service, around surroundings) {
+	if svc.Name == around.devcontainer {
+		c.add(40, "devcontainer.json opens it")
+	}
+	ownName := isOwnImage(svc.Name, around.names)
+	switch {
+	case infrastructure(svc.Name) != "" && appNames.in(svc.Name) == "" && !ownName:
+		c.add(-30, "is named like a ready-made server or tool")
+	case supportNames.in(svc.Name) != "" && !ownName:
+		c.add(-14, "is named like a helper")
+	case frontNames.in(svc.Name) != "":
+		c.add(-3, "is named like a front end")
+	case shellNames.in(svc.Name) != "":
+		c.add(13, "is named like a place to develop")
+	case appNames.has(svc.Name) || ownName:
+		c.add(12, "is named like an app")
+	case appNames.in(svc.Name) != "":
+		c.add(7, "is named like a part of an app")
+	}
+	if word := testNames.in(svc.Name); word != "" {
+		c.add(-4, "has %q in its name", word)
+	}
+	if word := backgroundCommands.in(strings.Join(svc.Command, " ")); word != "" {
+		c.add(-6, "runs %s in the background", word)
+	}
+	for _, name := range sortedKeys(svc.DependsOn) {
+		if dataStores.in(name+" "+imageName(s.Model.Services[name].Image)) != "" || name == "db" || name == "database" {
+			c.add(9, "depends on %s", name)
+			break
+		}
+	}
+	if len(svc.Ports) > 0 {
+		c.add(3, "publishes a port")
+	}
+	if len(svc.Profiles) > 0 && !slices.Contains(svc.Profiles, "") {
+		c.add(-8, "starts only with the profile %s", svc.Profiles[0])
+	}
+}
+
+var backgroundCommands = words(`worker celery sidekiq beat cron crond queue consume scheduler horizon rqworker qcluster`)

@@ -1,0 +1,138 @@
+package detect
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"pisetup/internal/compose"
+	"pisetup/internal/dockerfile"
+)
+
+// survey is one look at a project. It reads each Dockerfile once.
+type survey struct {
+	*compose.Project
+	// root is what paths in the facts are relative to.
+	root string
+	// builders maps an image's name to the service that builds it.
+	builders map[string]string
+	services map[string]*service
+}
+
+// service is a Compose service with what its Dockerfile adds.
+type service struct {
+	types.ServiceConfig
+	// build is its own, or that of builder, the service that builds its image.
+	build   *types.BuildConfig
+	builder string
+	stages  []*dockerfile.Stage
+	// stage is the one that Compose builds. Without a Dockerfile it holds only the image.
+	stage *dockerfile.Stage
+}
+
+func newSurvey(project *compose.Project, root string) *survey {
+	s := &survey{Project: project, root: root, builders: map[string]string{}, services: map[string]*service{}}
+	for _, name := range slices.Backward(project.Model.ServiceNames()) {
+		if config := project.Model.Services[name]; config.Build != nil && config.Image != "" {
+			s.builders[strings.TrimSuffix(config.Image, ":latest")] = name
+		}
+	}
+	return s
+}
+
+func (s *survey) service(name string) *service {
+	if known, ok := s.services[name]; ok {
+		return known
+	}
+	svc := &service{ServiceConfig: s.Model.Services[name], builder: name}
+	if builder, ok := s.builders[strings.TrimSuffix(svc.Image, ":latest")]; ok && svc.Build == nil {
+		svc.builder = builder
+	}
+	svc.build = s.Model.Services[svc.builder].Build
+	svc.stage = &dockerfile.Stage{Image: svc.Image}
+	if svc.build != nil {
+		svc.stages = s.readStages(svc.build)
+		if svc.stage = dockerfile.Find(svc.stages, svc.build.Target); svc.stage == nil {
+			svc.stage = dockerfile.Find(svc.stages, "")
+		}
+		if svc.stage == nil {
+			svc.stage = &dockerfile.Stage{}
+		}
+	}
+	s.services[name] = svc
+	return svc
+}
+
+// readStages returns nothing for a Dockerfile that is missing or broken: the
+// build will say so better, and the Compose file alone still gives an answer.
+func (s *survey) readStages(build *types.BuildConfig) []*dockerfile.Stage {
+	content := []byte(build.DockerfileInline)
+	if len(content) == 0 && filepath.IsAbs(build.Context) {
+		content, _ = s.ReadFile(dockerfilePath(build))
+	}
+	stages, _ := dockerfile.Parse(content, build.Args.ToMapping())
+	return stages
+}
+
+func dockerfilePath(build *types.BuildConfig) string {
+	if filepath.IsAbs(build.Dockerfile) {
+		return build.Dockerfile
+	}
+	return filepath.Join(build.Context, build.Dockerfile)
+}
+
+// relative gives a host path from the root, if it lies inside.
+func (s *survey) relative(file string) (string, bool) {
+	relative, err := filepath.Rel(s.root, file)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+func (svc *service) binds() []types.ServiceVolumeConfig {
+	return slices.DeleteFunc(slices.Clone(svc.Volumes), func(v types.ServiceVolumeConfig) bool { return v.Type != types.VolumeTypeBind })
+}
+
+func (svc *service) watches() []types.Trigger {
+	if svc.Develop == nil {
+		return nil
+	}
+	return svc.Develop.Watch
+}
+
+func (svc *service) commandLine() string {
+	command := []string(svc.Command)
+	if command == nil {
+		command = svc.stage.Command
+	}
+	return strings.Join(slices.Concat(svc.Entrypoint, command), " ")
+}
+
+// variable is a variable's value in a container made from stage.
+func (svc *service) variable(stage *dockerfile.Stage, name string) string {
+	if value := svc.Environment[name]; value != nil {
+		return *value
+	}
+	return stage.Env[name]
+}
+
+// under reports whether a slash-separated path is folder or lies in it.
+func under(folder, name string) bool {
+	return folder == name || folder == "." && !path.IsAbs(name) || strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
+}
+
+// looksLikeFile goes by the name alone, since the facts may not depend on the disk.
+func looksLikeFile(name string) bool {
+	base := path.Base(name)
+	extension := path.Ext(base)
+	if extension == base {
+		return strings.HasSuffix(base, "rc") || strings.HasSuffix(base, "history") || base == ".env" || base == ".gitconfig"
+	}
+	return fileExtensions.has(strings.ToLower(strings.TrimPrefix(extension, "."))) || strings.HasPrefix(base, ".env.") ||
+		extension == "" && strings.HasSuffix(base, "file") || strings.Contains(base, "entrypoint")
+}
+
+var fileExtensions = words(`sh bash py rb js mjs cjs ts php go mod sum exs java jar war json jsonc yml yaml toml ini cfg conf cnf config xml
+	properties env txt md lock sql gz zip tar dump csv pem crt key template tmpl dist html log db sqlite sqlite3 rdb sock cql ldif hcl acl
+	csproj fsproj sln props gradle kts gemspec`)

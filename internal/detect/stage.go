@@ -1,0 +1,126 @@
+package detect
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"pisetup/internal/dockerfile"
+)
+
+var (
+	devStages   = words(`dev devel develop development devcontainer local debug`)
+	buildStages = words(`build builder`)
+	// Stages that sound like development but only prepare something for another.
+	partialStages = words(`deps dependencies assets frontend node base`)
+)
+
+// workingStage picks the stage in which the project's commands work: a stage
+// for development, else the one that builds what a bare runtime only runs.
+func (svc *service) workingStage() *dockerfile.Stage {
+	current := svc.stage
+	if devStages.in(current.Name) != "" || testNames.in(current.Name) != "" {
+		return current
+	}
+	for _, stage := range slices.Backward(svc.stages) {
+		if devStages.in(stage.Name) != "" && partialStages.in(stage.Name) == "" && !isRuntimeOnly(stage) && related(stage, current) {
+			return stage
+		}
+	}
+	var best *dockerfile.Stage
+	for _, stage := range feeders(current, svc.stages) {
+		if stage.Name == "" || isRuntimeOnly(stage) || len(stageStacks(stage)) == 0 {
+			continue
+		}
+		if best == nil || builderWorth(stage) > builderWorth(best) {
+			best = stage
+		}
+	}
+	switch {
+	case best == nil:
+	case isRuntimeOnly(current):
+		return best
+	case isNode(current) && isNode(best) && buildStages.in(best.Name) != "" && copiesSource(best) && !copiesSource(current):
+		// Node's last stage has the runtime, but not the tools that test.
+		return best
+	}
+	return current
+}
+
+// related keeps the development stage of another program in the same file out.
+func related(stage, current *dockerfile.Stage) bool {
+	own, wanted := imageStacks(stage.Image), imageStacks(current.Image)
+	return len(own) == 0 || len(wanted) == 0 || own[0] == wanted[0]
+}
+
+// builderWorth prefers a stage with the source, and the program's own to that of its web assets.
+func builderWorth(stage *dockerfile.Stage) int {
+	worth := 0
+	if !isNode(stage) {
+		worth++
+	}
+	if copiesSource(stage) {
+		worth += 2
+	}
+	return worth
+}
+
+func isNode(stage *dockerfile.Stage) bool {
+	return slices.Equal(imageStacks(stage.Image), []string{"node"})
+}
+
+// feeders lists, in the file's order, the stages that end up in the given one.
+func feeders(last *dockerfile.Stage, stages []*dockerfile.Stage) []*dockerfile.Stage {
+	used := map[*dockerfile.Stage]bool{last: true}
+	for _, stage := range slices.Backward(stages) {
+		if used[stage] {
+			used[stage.Parent] = true
+			for _, copied := range stage.Copies {
+				used[copied.Stage] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(stages), func(stage *dockerfile.Stage) bool { return stage == last || !used[stage] })
+}
+
+func isRuntimeOnly(stage *dockerfile.Stage) bool {
+	if runtimeOnly.in(stage.Image) != "" && !strings.Contains(stage.Image, "cuda") && !strings.Contains(stage.Image, "pytorch") || isServerImage(stage.Image) {
+		return true
+	}
+	return baseSystems.in(path.Base(imageName(stage.Image))) != "" && len(stageStacks(stage)) == 0
+}
+
+// stageStacks lists the toolchains in a stage, its base image's first.
+func stageStacks(stage *dockerfile.Stage) []string {
+	stacks := imageStacks(stage.Image)
+	for _, copied := range stage.Copies {
+		if copied.From != "" && copied.Stage == nil {
+			stacks = append(stacks, imageStacks(copied.From)...)
+		}
+	}
+	return unique(append(stacks, commandStacks(scripts(stage))...))
+}
+
+func scripts(stage *dockerfile.Stage) string {
+	var all strings.Builder
+	for _, run := range stage.Runs {
+		all.WriteString(run.Script + "\n")
+	}
+	return all.String()
+}
+
+func copiesSource(stage *dockerfile.Stage) bool {
+	return slices.ContainsFunc(stage.Copies, func(c dockerfile.Copy) bool {
+		return c.From == "" && (c.Source == "." || !looksLikeFile(c.Source) && isSourceName(c.Source) && canMount(c.Target))
+	})
+}
+
+// unique drops repeats and keeps the order.
+func unique[T comparable](items []T) []T {
+	seen := map[T]bool{}
+	return slices.DeleteFunc(items, func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}

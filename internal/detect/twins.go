@@ -1,0 +1,226 @@
+package detect
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+)
+
+// twins follows what the app needs, and what that needs in turn.
+func (g *gathering) twins(app *service) ([]Twin, error) {
+	hostnames := g.hostnames()
+	owners := map[string]string{}
+	for _, name := range slices.Backward(sortedKeys(hostnames)) {
+		for _, host := range hostnames[name] {
+			owners[strings.ToLower(host)] = name
+		}
+	}
+	queue := needs(app, owners)
+	for _, name := range g.config.Twins.Add {
+		if _, ok := g.Model.Services[name]; !ok {
+			return nil, hint.Errorf("In "+config.Path+", remove it from twins.add or give its new name.", "twins.add names %q, which is not a service", name)
+		}
+		queue = append(queue, need{name, "the config adds it"})
+	}
+	twins := map[string]Twin{}
+	seen := map[string]bool{app.Name: true}
+	for ; len(queue) > 0; queue = queue[1:] {
+		name := queue[0].service
+		if _, defined := g.Model.Services[name]; !defined || seen[name] || g.inSandbox(name) || slices.Contains(g.config.Twins.Skip, name) {
+			continue
+		}
+		seen[name] = true
+		svc := g.service(name)
+		if twin, ok := g.twin(svc); ok {
+			twin.Reason, twin.Hostnames = queue[0].reason, g.freeHostnames(hostnames[name], name, owners)
+			twins[name] = twin
+			queue = append(queue, needs(svc, owners)...)
+		}
+	}
+	finishes := map[string]bool{}
+	for _, svc := range g.Model.Services {
+		for name, dependency := range svc.DependsOn {
+			finishes[name] = finishes[name] || dependency.Condition == types.ServiceConditionCompletedSuccessfully
+		}
+	}
+	var sorted []Twin
+	for _, name := range sortedKeys(twins) {
+		twin := twins[name]
+		twin.OneShot = finishes[name]
+		for _, dependency := range sortedKeys(g.Model.Services[name].DependsOn) {
+			if _, twinned := twins[dependency]; twinned {
+				twin.DependsOn = append(twin.DependsOn, dependency)
+			}
+		}
+		sorted = append(sorted, twin)
+	}
+	return sorted, nil
+}
+
+type need struct{ service, reason string }
+
+// needs lists the services that one depends on or names. Compose counts links as dependencies.
+func needs(svc *service, owners map[string]string) []need {
+	var found []need
+	for _, name := range sortedKeys(svc.DependsOn) {
+		found = append(found, need{name, svc.Name + " depends on it"})
+	}
+	add := func(hosts []string, where string) {
+		for _, host := range hosts {
+			if name, ok := owners[host]; ok {
+				found = append(found, need{name, fmt.Sprintf("%s names it in %s", svc.Name, where)})
+			}
+		}
+	}
+	for _, variable := range sortedKeys(svc.Environment) {
+		if value := svc.Environment[variable]; value != nil && !strings.EqualFold(variable, "no_proxy") && !namesOwnAddress(variable) {
+			add(hostsIn(*value, hostVariables.in(variable) != "" || strings.HasSuffix(strings.ToUpper(variable), "HOST")), variable)
+		}
+	}
+	add(hostsIn(strings.Join(svc.Command, " "), false), "its command")
+	return found
+}
+
+var hostVariables = words(`host hosts hostname addr address addresses server servers broker brokers endpoint url uri dsn nodes seeds`)
+
+// namesOwnAddress recognises settings that list who may call, not whom to call.
+func namesOwnAddress(variable string) bool {
+	variable = strings.ToUpper(variable)
+	return strings.Contains(variable, "ALLOWED") || strings.Contains(variable, "TRUSTED") || strings.Contains(variable, "CORS")
+}
+
+// hostsIn picks the host names from URLs, host:port pairs and connection
+// strings. A word alone counts only if bare is set: "postgres" is also a user.
+func hostsIn(text string, bare bool) []string {
+	var hosts []string
+	for _, field := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t\n,;\"'[]", r) }) {
+		certain := bare
+		if key, value, ok := strings.Cut(field, "="); ok && !strings.Contains(key, "/") {
+			field, certain = value, hostVariables.in(key) != "" || key == "source"
+		}
+		if _, rest, ok := strings.Cut(field, "://"); ok {
+			field, certain = rest, true
+		}
+		if at := strings.LastIndexByte(field, '@'); at >= 0 {
+			field, certain = strings.TrimPrefix(field[at+1:], "tcp("), true
+		}
+		end := strings.IndexAny(field+"/", ":/?)")
+		port, hasPort := strings.CutPrefix(field[end:], ":")
+		if certain || hasPort && strings.IndexAny(port, "0123456789") == 0 {
+			hosts = append(hosts, field[:end])
+		}
+	}
+	return hosts
+}
+
+// hostnames maps each service to the names that it answers to, its own first.
+func (s *survey) hostnames() map[string][]string {
+	names := map[string][]string{}
+	for name, svc := range s.Model.Services {
+		names[name] = append(names[name], svc.ContainerName, svc.Hostname)
+		for _, network := range svc.Networks {
+			if network != nil {
+				names[name] = append(names[name], network.Aliases...)
+			}
+		}
+		for _, link := range svc.Links {
+			if linked, alias, ok := strings.Cut(link, ":"); ok {
+				names[linked] = append(names[linked], alias)
+			}
+		}
+	}
+	for name, others := range names {
+		others = slices.DeleteFunc(others, func(host string) bool {
+			_, isService := s.Model.Services[host]
+			return isService || !isHostname(host)
+		})
+		slices.Sort(others)
+		names[name] = append([]string{name}, slices.Compact(others)...)
+	}
+	return names
+}
+
+func isHostname(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_."
+	name = strings.ToLower(name)
+	return name != "" && name != "localhost" && strings.Trim(name, allowed) == "" && strings.IndexAny(name, "-_.") != 0
+}
+
+// freeHostnames keeps a twin from answering for the proxy, the executor or another twin.
+func (g *gathering) freeHostnames(hosts []string, service string, owners map[string]string) []string {
+	names := g.config.Names
+	return slices.DeleteFunc(hosts, func(host string) bool {
+		lower := strings.ToLower(host)
+		if slices.Contains([]string{names.Pi, names.Executor, names.Proxy, strings.ToLower(g.config.Alias)}, lower) {
+			g.leaveOut(service, "host name "+host, "the sandbox uses that name; choose another under names in the config")
+			return true
+		}
+		return host != service && owners[lower] != service
+	})
+}
+
+func (g *gathering) twin(svc *service) (Twin, bool) {
+	twin := Twin{Service: svc.Name, Image: svc.Image}
+	store := dataStores.in(imageName(svc.stage.Image)) != ""
+	reason := ""
+	switch {
+	case svc.Provider != nil || svc.Image == "" && svc.build == nil:
+		reason = "it does not run from an image"
+	case !store && (svc.Privileged || svc.UseAPISocket || slices.ContainsFunc(svc.Volumes, isEngineSocket)) && !slices.Contains(g.config.Twins.Add, svc.Name):
+		reason = "it needs the engine or the host's privileges, so it gets no twin"
+	case svc.build != nil:
+		var inside bool
+		if twin.Build, inside = g.build(svc); !inside {
+			reason = "it is built from outside the project, so it gets no twin"
+		}
+		twin.Image = ""
+	}
+	if reason != "" {
+		g.leaveOut(svc.Name, "", reason)
+		return twin, false
+	}
+	for _, volume := range svc.Volumes {
+		g.twinVolume(&twin, svc, volume, store)
+	}
+	twin.Mounts = append(twin.Mounts, g.fileMounts(svc)...)
+	twin.EnvFiles = g.envFiles(svc)
+	g.leaveOutFields(svc)
+	return twin, true
+}
+
+var (
+	setupFolders = words(`init initdb entrypoint conf config configs etc scripts script sql schema schemas migration migrations changelog
+		seed seeds fixtures import provisioning templates mappings certs ssl tls configsets`)
+	dataFolders = words(`data pgdata datadir db storage mnesia backup backups dump dumps log logs`)
+	dataFiles   = words(`.db .sqlite .sqlite3 .rdb .aof .log .sock`)
+)
+
+// twinVolume gives the twin a path of the project only when that is plainly
+// setup or code. Any other folder may hold the developer's real data.
+func (g *gathering) twinVolume(twin *Twin, svc *service, volume types.ServiceVolumeConfig, store bool) {
+	source, inside := g.relative(volume.Source)
+	target := volume.Target
+	file := looksLikeFile(target) || looksLikeFile(volume.Source) && volume.Type == types.VolumeTypeBind
+	setup := strings.Contains(target, "initdb") || setupFolders.in(target) != "" && dataFolders.in(path.Base(target)) == "" && !under("/var/lib", target)
+	code := !store && (source == "." || isSourceName(source) && isSourceTarget(target))
+	switch {
+	case volume.Type != types.VolumeTypeBind:
+		if !file && path.IsAbs(target) {
+			twin.DataDirs = append(twin.DataDirs, target)
+		}
+	case strings.Contains(target, "unset-variable") || dataFiles.has(path.Ext(target)) && file:
+		g.leaveOut(svc.Name, "volumes: "+target, "it may hold real data")
+	case inside && (file || setup || code || volume.ReadOnly && !store):
+		twin.Mounts = append(twin.Mounts, Mount{source, target, true})
+	case inside || !file && (dataFolders.in(target) != "" || under("/var/lib", target)):
+		twin.DataDirs = append(twin.DataDirs, target)
+	default:
+		g.leaveOutBind(svc, volume)
+	}
+}
