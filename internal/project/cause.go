@@ -11,11 +11,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"pisetup/internal/config"
-	"pisetup/internal/detect"
-	"pisetup/internal/gen"
-	"pisetup/internal/hint"
 )
 
 // rawService is a service's fields as written, good only for comparing.
@@ -81,44 +76,4 @@ func (p *Project) staleCause() string {
 		return "the config or pisetup's version changed"
 	}
 	return strings.Join(causes, ", ")
-}
-
-// followRename replaces an app service that is gone by the one that gives the
-// executor the image that it has now.
-func (p *Project) followRename() error {
-	gone := p.Config.App.Service
-	if _, exists := p.Compose.Model.Services[gone]; exists || gone == "" {
-		return nil
-	}
-	ranking := detect.Rank(p.Compose)
-	executor := servicesIn(p.output.content)[p.Config.Names.Executor]
-	var all, alike []string
-	for _, candidate := range ranking.Candidates[:min(len(ranking.Candidates), 8)] {
-		all = append(all, candidate.Name)
-		if executor != nil && p.givesImage(candidate.Name, executor) {
-			alike = append(alike, candidate.Name)
-		}
-	}
-	if len(alike) == 1 {
-		p.RenamedFrom, p.Config.App.Service = gone, alike[0]
-		return nil
-	}
-	if len(alike) > 1 {
-		all = alike
-	}
-	problem := &config.Error{File: config.Path, Line: p.Config.Line("app", "service"),
-		Message: fmt.Sprintf("the app service %q is not in the Compose files", gone)}
-	return hint.Wrap(problem, "set app.service to one of these, best first, and run `pisetup generate`: %s", strings.Join(all, ", "))
-}
-
-func (p *Project) givesImage(service string, executor rawService) bool {
-	trial := *p.Config
-	trial.App.Service = service
-	facts, err := detect.Gather(p.Compose, &trial)
-	if err != nil {
-		return false
-	}
-	generated, err := gen.Override(p.Compose, &trial, facts)
-	changed := changedFields(executor, servicesIn(generated)[trial.Names.Executor])
-	return err == nil && !slices.Contains(changed, "build") && !slices.Contains(changed, "image")
 }

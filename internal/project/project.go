@@ -85,13 +85,12 @@ func build(ctx context.Context, source *compose.Source, cfg *config.Config) (p *
 	if p.Compose, err = compose.Load(ctx, source, compose.Options{Overlay: p.userParts(), Partial: true}); err != nil {
 		return nil, err
 	}
-	if err := p.followRename(); err != nil {
-		return nil, err
-	}
 	if p.Facts, err = detect.Gather(p.Compose, cfg); err != nil {
 		return nil, err
 	}
-	p.Root = p.Facts.Root
+	if p.Root, p.RenamedFrom = p.Facts.Root, p.Facts.RenamedFrom; p.RenamedFrom != "" {
+		cfg.App.Service = p.Facts.App.Service
+	}
 	generated, err := gen.Override(p.Compose, cfg, p.Facts)
 	if err != nil {
 		return nil, err

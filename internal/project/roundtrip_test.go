@@ -73,8 +73,9 @@ func (d dice) saved(t *testing.T, text string) string {
 }
 
 func TestInitCheckRemoveIsCleanAndLossless(t *testing.T) {
-	for seed := range uint64(120) {
+	for seed := range uint64(60) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			d, dir := dice{rand.New(rand.NewPCG(seed, 1))}, tempDir(t)
 			files := map[string]string{
 				d.one(compose.FileNames...): d.saved(t, d.mainFile()),

@@ -205,6 +205,7 @@ var scenes = []scene{
 func TestEachOpenWallIsFound(t *testing.T) {
 	for i, s := range scenes {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			t.Parallel()
 			var got []string
 			findings := s.findings(t)
 			for _, finding := range findings {

@@ -45,7 +45,7 @@ func generate(ctx context.Context, app *ui.App, options generateOptions) error {
 		return err
 	}
 	if p.RenamedFrom != "" {
-		app.Notef("The service %s is gone, and %s has its image: that is the app now.", p.RenamedFrom, p.Config.App.Service)
+		app.Notef("The service %s is gone, so the app is now %s.", p.RenamedFrom, p.Config.App.Service)
 	}
 	switch {
 	case len(plan.Changes) == 0:
