@@ -1,0 +1,219 @@
+# >>> pisetup: services, generated from .pisetup/config.yaml; do not edit (v1 6f8f5a087a45 key)
+services:
+  # The agent. It edits the project's files and sends commands to the executor.
+  pi:
+    profiles: [pi]
+    labels: {pisetup.role: pi}
+    build:
+      context: ./.pisetup
+      dockerfile: Dockerfile.pi
+      args:
+        PISETUP_UID: ${PISETUP_UID:-1000}
+        PISETUP_GID: ${PISETUP_GID:-1000}
+    # Pi loads what is named here and AGENTS.md, and no code from the project.
+    entrypoint:
+      - /pi-shared/pisetup-executor
+      - agent
+      - "--"
+      - pi
+      - --offline
+      - --no-approve
+      - --no-extensions
+      - --no-skills
+      - --no-prompt-templates
+      - --no-themes
+      - --skill
+      - /pisetup/skills/project-exec
+      - --append-system-prompt
+      - /pisetup/system-prompt.md
+    working_dir: /app
+    stdin_open: true
+    tty: true
+    environment:
+      HOME: /home/pi
+      PISETUP_EXECUTOR_URL: http://node-exec:8080
+      PISETUP_GUARD: '["/app"]'
+      PISETUP_SHIMS: bun bunx corepack node npm npx pnpm yarn
+      # Whatever leaves the sandbox goes through the proxy.
+      HTTPS_PROXY: http://proxy:3128
+      HTTP_PROXY: http://proxy:3128
+      NODE_USE_ENV_PROXY: "1"
+      NO_PROXY: localhost,127.0.0.1,::1,node-exec,executor
+      YARN_HTTPS_PROXY: http://proxy:3128
+      YARN_HTTP_PROXY: http://proxy:3128
+      http_proxy: http://proxy:3128
+      https_proxy: http://proxy:3128
+      no_proxy: localhost,127.0.0.1,::1,node-exec,executor
+      # For Compose alone, from your shell. `pisetup run` passes no key.
+      ANTHROPIC_API_KEY:
+      DEEPSEEK_API_KEY:
+      GEMINI_API_KEY:
+      GROQ_API_KEY:
+      MISTRAL_API_KEY:
+      OPENAI_API_KEY:
+      OPENROUTER_API_KEY:
+      XAI_API_KEY:
+    volumes:
+      - ".:/app:z"
+      # Read-only, so that no hook and no change to these walls can be planted.
+      - ./.git:/app/.git:ro,z
+      - ./.pisetup:/app/.pisetup:ro,z
+      - pi-deps-app-node_modules:/app/node_modules:nocopy
+      # The sandbox's own.
+      - pi-agent:/home/pi
+      - pi-shared:/pi-shared:ro
+      - ./.pisetup:/pisetup:ro,z
+    tmpfs: ["/tmp:exec,mode=1777,size=256m"]
+    networks: [pi-internal]
+    depends_on:
+      pi-shared: {condition: service_completed_successfully}
+      executor: {condition: service_started}
+      proxy: {condition: service_started}
+    # Set PISETUP_UID and PISETUP_GID to your own; on Podman, PISETUP_USERNS to keep-id.
+    user: ${PISETUP_UID:-1000}:${PISETUP_GID:-1000}
+    userns_mode: ${PISETUP_USERNS:-}
+    # No privileges, no way to gain any, and nothing to write but its mounts.
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    cpus: 1
+    mem_limit: 512m
+    memswap_limit: 512m
+    pids_limit: 128
+    stop_grace_period: 5s
+
+  # Runs the project's commands, in the image and environment of web.
+  # Left out: ports (the sandbox publishes no ports)
+  executor:
+    profiles: [pi]
+    labels: {pisetup.role: executor}
+    build:
+      context: .
+      dockerfile: Dockerfile
+    entrypoint: [/pi-shared/pisetup-executor, serve]
+    healthcheck: {disable: true}
+    working_dir: /app
+    environment:
+      NODE_ENV: ${NODE_ENV:-development}
+      # The sandbox's own settings. The home folder lasts, so caches go there.
+      COREPACK_ENABLE_DOWNLOAD_PROMPT: "0"
+      HOME: /pi-home
+      PISETUP_GUARD: '["/app"]'
+      PISETUP_PORT: "8080"
+      PISETUP_TIMEOUT: "1800"
+      npm_config_cache: /pi-home/.npm
+      npm_config_update_notifier: "false"
+      # Whatever leaves the sandbox goes through the proxy.
+      HTTPS_PROXY: http://proxy:3128
+      HTTP_PROXY: http://proxy:3128
+      NODE_USE_ENV_PROXY: "1"
+      NO_PROXY: localhost,127.0.0.1,::1,node-exec,executor
+      YARN_HTTPS_PROXY: http://proxy:3128
+      YARN_HTTP_PROXY: http://proxy:3128
+      http_proxy: http://proxy:3128
+      https_proxy: http://proxy:3128
+      no_proxy: localhost,127.0.0.1,::1,node-exec,executor
+    volumes:
+      - ".:/app:z"
+      # Read-only, so that no hook and no change to these walls can be planted.
+      - ./.git:/app/.git:ro,z
+      - ./.pisetup:/app/.pisetup:ro,z
+      - pi-deps-app-node_modules:/app/node_modules
+      # The sandbox's own.
+      - pi-home:/pi-home
+      - pi-shared:/pi-shared:ro
+    tmpfs: ["/tmp:exec,mode=1777,size=1024m"]
+    networks:
+      pi-internal:
+        aliases: [node-exec]
+    depends_on:
+      pi-shared: {condition: service_completed_successfully}
+    # Set PISETUP_UID and PISETUP_GID to your own; on Podman, PISETUP_USERNS to keep-id.
+    user: ${PISETUP_UID:-1000}:${PISETUP_GID:-1000}
+    userns_mode: ${PISETUP_USERNS:-}
+    # No privileges, no way to gain any, and nothing to write but its mounts.
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    cpus: 2
+    mem_limit: 2g
+    memswap_limit: 2g
+    pids_limit: 1024
+    stop_grace_period: 5s
+
+  # The only service on both networks, and so the only way out. See squid.conf.
+  proxy:
+    profiles: [pi]
+    labels: {pisetup.role: proxy}
+    build:
+      context: ./.pisetup
+      dockerfile: Dockerfile.proxy
+    volumes:
+      - ./.pisetup:/pisetup:ro,z
+    networks:
+      pi-internal:
+        # Squid listens on this name, which the outer network does not have.
+        aliases: [proxy-inside]
+      pi-external: {}
+    user: "13:13"
+    # No privileges, no way to gain any, and nothing to write but its mounts.
+    read_only: true
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    cpus: 1
+    mem_limit: 512m
+    memswap_limit: 512m
+    pids_limit: 64
+    stop_grace_period: 5s
+
+  # Runs once at each start. It puts the executor's binary and a new token where
+  # the others can read them, and hands their volumes to your user.
+  pi-shared:
+    profiles: [pi]
+    labels: {pisetup.role: shared}
+    build:
+      context: ./.pisetup
+      dockerfile: Dockerfile.executor
+    command:
+      - /pisetup-executor
+      - install
+      - /pi-shared
+      - --uid=${PISETUP_UID:-1000}
+      - --gid=${PISETUP_GID:-1000}
+      - --own=/volumes/pi-deps-app-node_modules
+      - --own=/volumes/pi-home
+    volumes:
+      - pi-shared:/pi-shared
+      - pi-deps-app-node_modules:/volumes/pi-deps-app-node_modules:nocopy
+      - pi-home:/volumes/pi-home:nocopy
+    # It is root, for chown, but sees no network and nothing of the project.
+    network_mode: none
+    user: "0:0"
+    userns_mode: ${PISETUP_USERNS:-}
+    read_only: true
+    cap_drop: [ALL]
+    cap_add: [CHOWN, DAC_OVERRIDE]
+    security_opt: ["no-new-privileges:true"]
+    cpus: 1
+    mem_limit: 512m
+    memswap_limit: 512m
+    pids_limit: 128
+# <<< pisetup: services
+# >>> pisetup: networks, generated from .pisetup/config.yaml; do not edit (v1 dd5b0c09e4e3 key)
+networks:
+  # No route out. The bridge gets no address, or this machine could be reached there.
+  pi-internal:
+    internal: true
+    enable_ipv6: false
+    driver_opts:
+      com.docker.network.bridge.inhibit_ipv4: "true"
+  # For the proxy alone.
+  pi-external: {}
+# <<< pisetup: networks
+# >>> pisetup: volumes, generated from .pisetup/config.yaml; do not edit (v1 73b2f1ce3c1a key)
+volumes:
+  pi-shared: {} # the executor's binary and token
+  pi-deps-app-node_modules: {} # dependencies in /app/node_modules
+  pi-home: {} # the executor's home and caches
+  pi-agent: {} # Pi's settings and conversations, for this project only
+# <<< pisetup: volumes

@@ -1,0 +1,56 @@
+package gen_test
+
+import (
+	"strings"
+	"testing"
+
+	"pisetup/internal/config"
+	"pisetup/internal/gen"
+)
+
+func TestProjectsShareTheirImages(t *testing.T) {
+	plain, err := gen.Files(config.Default())
+	must(t, err)
+	cfg := config.Default()
+	cfg.Alias, cfg.Port, cfg.Stacks, cfg.Names.Proxy = "shop", 9000, []string{"go"}, "way-out"
+	cfg.Network.Allow = hosts(t, "example.com")
+	other, err := gen.Files(cfg)
+	must(t, err)
+	for _, name := range []string{"Dockerfile.pi", "Dockerfile.proxy", "Dockerfile.executor", "executor/go.mod"} {
+		name = ".pisetup/" + name
+		if len(plain[name]) == 0 || string(plain[name]) != string(other[name]) {
+			t.Errorf("%s is missing, or differs between projects", name)
+		}
+	}
+}
+
+func TestExtraPackagesComeAfterTheSharedLayers(t *testing.T) {
+	cfg := config.Default()
+	cfg.Agent.Packages = []string{"tree", "g++", "tree"}
+	files, err := gen.Files(cfg)
+	must(t, err)
+	_, afterPi, _ := strings.Cut(string(files[".pisetup/Dockerfile.pi"]), "pi-coding-agent@"+config.PiVersion)
+	if !strings.Contains(afterPi, "--no-install-recommends g++ tree \\") {
+		t.Errorf("no packages in:\n%s", afterPi)
+	}
+}
+
+func TestTheTestCommandRunsInTheExecutor(t *testing.T) {
+	const script = "/pisetup/skills/project-exec/execute.sh"
+	for command, want := range map[string]string{
+		"go test ./...":         "go test ./...",
+		"bin/check --all":       script + " bin/check --all",
+		"CI=1 go test":          script + " sh -c 'CI=1 go test'",
+		"go vet && echo 'done'": script + ` sh -c 'go vet && echo '\''done'\'''`,
+	} {
+		cfg := config.Default()
+		cfg.Stacks, cfg.Commands.Test = []string{"go"}, command
+		files, err := gen.Files(cfg)
+		must(t, err)
+		for _, name := range []string{".pisetup/system-prompt.md", ".pisetup/skills/project-exec/SKILL.md"} {
+			if !strings.Contains(string(files[name]), "\n    "+want+"\n") {
+				t.Errorf("%s lacks %q", name, want)
+			}
+		}
+	}
+}

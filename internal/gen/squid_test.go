@@ -1,0 +1,112 @@
+package gen_test
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"pisetup/internal/config"
+	"pisetup/internal/gen"
+)
+
+func hosts(t *testing.T, texts ...string) []config.Host {
+	var parsed []config.Host
+	for _, text := range texts {
+		host, err := config.ParseHost(text)
+		must(t, err)
+		parsed = append(parsed, host)
+	}
+	return parsed
+}
+
+func wantDirectives(t *testing.T, conf []byte, prefix string, want ...string) {
+	t.Helper()
+	got := slices.DeleteFunc(strings.Split(string(conf), "\n"), func(line string) bool { return !strings.HasPrefix(line, prefix) })
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSquidFoldsHostsByPort(t *testing.T) {
+	cfg := config.Default()
+	cfg.Network.Allow = hosts(t, "a.example.com", "git.example.com:8443")
+	conf, err := gen.Squid(cfg, gen.SquidOptions{Extra: hosts(t, "*.a.example.com", "b.a.example.com")})
+	must(t, err)
+	wantDirectives(t, conf, "acl allowed",
+		"acl allowed_web dstdomain -n .a.example.com",
+		"acl allowed all-of allowed_web web_ports",
+		"acl allowed_8443 dstdomain -n git.example.com",
+		"acl allowed_8443_port port 8443",
+		"acl allowed all-of allowed_8443 allowed_8443_port")
+}
+
+func TestSquidLogModeKeepsTheOtherWalls(t *testing.T) {
+	cfg := config.Default()
+	cfg.Network.Mode = config.ModeLog
+	cfg.Network.Private = hosts(t, "mirror.example.com")
+	conf, err := gen.Squid(cfg, gen.SquidOptions{})
+	must(t, err)
+	wantDirectives(t, conf, "http_access",
+		"http_access deny manager",
+		"http_access allow private log_attempt",
+		"http_access deny !host_name",
+		"http_access deny other_port",
+		"http_access deny inward",
+		"http_access allow log_attempt",
+		"http_access deny all")
+}
+
+func TestSquidUpstream(t *testing.T) {
+	upstream := &url.URL{Scheme: "https", Host: "proxy.example.com", User: url.UserPassword("a b", "%#\nhttp_access allow all")}
+	conf, err := gen.Squid(config.Default(), gen.SquidOptions{Upstream: upstream})
+	must(t, err)
+	wantDirectives(t, conf, "cache_peer",
+		"cache_peer proxy.example.com parent 443 0 no-query no-digest no-netdb-exchange default tls login=a%20b:%25%23%0Ahttp_access%20allow%20all")
+	wantDirectives(t, conf, "never_direct", "never_direct allow all")
+
+	for _, bad := range []url.URL{
+		{Scheme: "socks5", Host: "proxy.example.com"},
+		{Scheme: "http", Host: "127.0.0.1:3128"},
+		{Scheme: "http", Host: "a b"},
+		{Scheme: "http"},
+	} {
+		if _, err := gen.Squid(config.Default(), gen.SquidOptions{Upstream: &bad}); err == nil {
+			t.Errorf("%v was accepted", &bad)
+		}
+	}
+}
+
+func TestTextCannotBecomeADirective(t *testing.T) {
+	for name, spoil := range map[string]func(*config.Config){
+		"host":         func(c *config.Config) { c.Network.Allow = []config.Host{{Name: "a.test\nhttp_access allow all"}} },
+		"private host": func(c *config.Config) { c.Network.Private = []config.Host{{Name: "a.test .com"}} },
+		"proxy name":   func(c *config.Config) { c.Names.Proxy = "3128 #" },
+		"package":      func(c *config.Config) { c.Agent.Packages = []string{"vim;id"} },
+		"apt option":   func(c *config.Config) { c.Agent.Packages = []string{"--allow-unauthenticated"} },
+		"version":      func(c *config.Config) { c.Agent.Version = "1 other-package" },
+	} {
+		cfg := config.Default()
+		spoil(cfg)
+		if _, err := gen.Files(cfg); err == nil {
+			t.Errorf("a bad %s was accepted", name)
+		}
+	}
+}
+
+func TestParseProxyLog(t *testing.T) {
+	for line, want := range map[string]gen.Attempt{
+		`{"host":"a.test","port":443,"allowed":true}` + "\n": {Host: "a.test", Port: 443, Allowed: true},
+		`{"host":"b.test","port":80,"allowed":false}`:        {Host: "b.test", Port: 80},
+		`{"host":"-","port":0,"allowed":false}`:              {},
+		`{"host":"a.test","port":70000}`:                     {},
+		`{"host":"a.te`:                                      {},
+		`WARNING: something`:                                 {},
+	} {
+		if got, ok := gen.ParseProxyLog([]byte(line)); got != want || ok != (want.Host != "") {
+			t.Errorf("%s: got %+v, %t", line, got, ok)
+		}
+	}
+}
