@@ -78,7 +78,8 @@ func (s *services) build(name string, build *types.BuildConfig) error {
 		file = filepath.Join(build.Context, file)
 	}
 	// pisetup's own Dockerfiles follow from the config, and are never read from the project.
-	_, rendered := s.project.Files[realpath.From(s.project.Dir, file)]
+	relative, _ := realpath.Under(s.project.Dir, file)
+	_, rendered := s.project.Files[relative]
 	if rendered && s.isGenerated(build.Context) && build.DockerfileInline == "" {
 		return nil
 	}

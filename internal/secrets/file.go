@@ -15,7 +15,7 @@ func (f *Filter) Learn(file string, content []byte, tracked bool) { f.File(file,
 // File returns what the sandbox gets for a file, and whether that is a stand-in.
 //
 // Tracked files are the project, and are shared. The exceptions are those that the config
-// hides, and env files and other files of settings that hold a live credential.
+// hides, and env files and registry settings that hold a live credential.
 func (f *Filter) File(file string, content []byte, tracked bool) (standIn []byte, secret bool) {
 	j := judge{Filter: f, source: file}
 	kind, hidden := suspect(file), f.Hidden(file)
@@ -34,7 +34,8 @@ func (f *Filter) File(file string, content []byte, tracked bool) (standIn []byte
 	if kind.format == opaqueFormat && looksLikeEnv(text) && !strings.HasPrefix(text, pemBegin) {
 		kind.format = envFormat
 	}
-	if tracked && !hidden && (kind.format != envFormat && (kind.format != settingsFormat && kind.format != yamlFormat || !isRegistryLogin(file)) || !holdsCredential(text)) {
+	committedByMistake := (kind.format == envFormat || isRegistryLogin(file)) && holdsCredential(text)
+	if tracked && !hidden && !committedByMistake {
 		return content, false
 	}
 	if !kind.always && kind.format == keyFormat && isPublicPEM(text) {

@@ -17,6 +17,8 @@ const (
 	labelRole
 	// amountRole is a size, a time or a count: numbers of any length stay.
 	amountRole
+	// versionRole is a label that may also be a build number or a commit.
+	versionRole
 	// optionsRole is a command line's flags.
 	optionsRole
 )
@@ -41,11 +43,12 @@ var (
 		env environment stage profile profiles target mode level loglevel log logging channel stack debug verbosity
 		locale locales lang language languages tz timezone country currency charset collation encoding format
 		path paths dir directory folder root home file files filename socket disk location workdir volumes
-		image tag version ver release branch platform arch repo repository registry
+		image ver release branch platform arch repo repository registry
 		driver adapter engine dialect backend provider connection client store storage cache mailer transport dispatcher
 		protocol scheme method methods type strategy policy sslmode encryption algorithm alg algo plugin plugins
 		module modules class package packages extensions libraries theme color model scope scopes header headers
-		issuer audience separator restart consistency editor shell term`)
+		issuer audience aud separator restart consistency editor shell term id roles realm tenant org organization
+		topic subscription handler toolchain distro preset variant flavor linker subject`)
 	amountWords = wordSet(`port ports timeout ttl lifetime expiry expiration expires expire exp age interval delay duration
 		period retention seconds secs ms minutes hours days size length limit max min count bytes memory
 		workers threads concurrency connections retries attempts rounds cost rate uid gid in`)
@@ -86,6 +89,8 @@ func roleOfWord(word string) role {
 		return optionsRole
 	case amountWords(word):
 		return amountRole
+	case word == "version" || word == "tag":
+		return versionRole
 	case labelWords(word), labelWords(strings.TrimPrefix(word, "pg")):
 		return labelRole
 	}

@@ -39,7 +39,8 @@ func (r *Redactor) Reply(reply string) string {
 	// turns, as parallel tool calls do, the events' indexes tell them apart.
 	values := map[*jsonToken]string{}
 	s.redactJoined(events, values, indexesOf)
-	s.redactJoined(events, values, func([]jsonToken) string { return "" })
+	// Not every provider repeats the index. Patterns would misfire on texts that are mixed up.
+	search{r.OnlyKnown(), s.secrets}.redactJoined(events, values, func([]jsonToken) string { return "" })
 	for i, line := range lines {
 		next := 0
 		line = rewriteJSON(line, events[i], func(token jsonToken) string {

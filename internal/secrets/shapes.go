@@ -28,8 +28,8 @@ var (
 	hostAndPort = lazy(`^(localhost|[\d.]*):\d{1,5}$`)
 	localPath   = lazy(`^(\.{0,2}|~)/[\w./-]*$|^\.{1,2}$`)
 	// plainWord is a word or two with a small number, such as app2, utf8mb4 or HS256; or a number or a date.
-	plainWord = lazy(`^(\d{0,4}(\p{Lu}{0,5}\p{Ll}{2,}|\p{Lu}+|\p{Ll})(\p{Lu}\p{Ll}{2,})*\p{Lu}{0,4}\d{0,4}|` +
-		`[a-z]{1,8}\d{1,2}[a-z]{1,2}\d?|\d{1,5}|20\d{6})$`)
+	plainWord = lazy(`^(\d{0,4}(\p{Lu}{0,5}\p{Ll}{2,}|\p{Lu}+|\p{Ll})(\p{Lu}\p{Ll}{2,})*(\p{Lu}{0,4}|Id|Db)\d{0,4}|` +
+		`\p{Lu}\p{Ll}|[a-z]{1,8}\d{1,2}[a-z]{1,2}\d?|\d{1,5}|20\d{6})$`)
 	consonants = lazy(`(?i)[b-df-hj-np-tv-xz]{6}`)
 )
 

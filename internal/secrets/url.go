@@ -46,7 +46,7 @@ func (j judge) url(secret bool, value string) string {
 	name, _, _ := strings.Cut(hosts, ":")
 	guarded := secret || web && !isLocalHost(name)
 	path = pathSegment().ReplaceAllStringFunc(path, func(segment string) string {
-		if guarded && !vocabulary(segment) && !routeWords(segment) {
+		if guarded && !vocabulary(segment) && !routeWords(segment) && (len(segment) > 3 || !consistsOf(segment, digits)) {
 			return j.conceal(segment, false)
 		}
 		return j.label(segment)
@@ -56,7 +56,7 @@ func (j judge) url(secret bool, value string) string {
 
 // loginEnd returns the @ that ends the user and password, or -1.
 func loginEnd(rest string, web bool) int {
-	if start := portThenPath().FindString(rest); start != "" && (web || !strings.Contains(start, ":")) {
+	if start := portThenPath().FindString(rest); start != "" && (!strings.Contains(start, ":") || web && !atInWord().MatchString(rest)) {
 		return -1
 	}
 	// An @ in the query's values belongs to them, if one has come before.
@@ -67,6 +67,7 @@ func loginEnd(rest string, web bool) int {
 }
 
 var (
+	atInWord      = lazy(`^[^?#]*[^/]@`)
 	queryStart    = lazy(`[?;][A-Za-z_]+=`)
 	portThenQuery = lazy(`^[^:/?#@;]*(:\d{1,5})?(/[\w/-]*)?[?;][A-Za-z_]+=`)
 )

@@ -75,18 +75,25 @@ func (j judge) harmless(role role, value string) bool {
 		return isLocalHost(value)
 	case role == amountRole:
 		return anyAmount().MatchString(value) || portList().MatchString(value)
-	case role == labelRole:
+	case role == versionRole && versionShape().MatchString(value):
+		return true
+	case role == labelRole && value[0] == '^':
+		return isPlain(patternSyntax().ReplaceAllString(value, "/"))
+	case role == labelRole, role == versionRole:
 		return isPlain(value) && !hasPublicAddress(value) && !loginShape().MatchString(value) || pinnedImage().MatchString(value)
 	}
-	return localPath().MatchString(value) && isPlain(value)
+	return (localPath().MatchString(value) || usualDomain().MatchString(value)) && isPlain(value)
 }
 
 var (
-	keyFile     = lazy(`^/run/secrets/|/.*\.(pem|key|json|crt|pub|p12|txt)$`)
-	portList    = lazy(`^(127\.0\.0\.1:|0\.0\.0\.0:)?\d{1,5}([:,-]\d{1,5})*$`)
-	pinnedImage = lazy(`^[a-z][a-z0-9./_-]*(:[\w.-]{1,40})?@sha256:[0-9a-f]{64}$`)
-	anyAddress  = lazy(`\b\d{1,3}(\.\d{1,3}){3}\b`)
-	loginShape  = lazy(`:.*@|^[^/]*@.*:[^\d/]`)
+	keyFile       = lazy(`^/run/secrets/|/.*\.(pem|key|json|crt|pub|p12|txt)$`)
+	portList      = lazy(`^(127\.0\.0\.1:|0\.0\.0\.0:)?\d{1,5}([:,-]\d{1,5})*$`)
+	pinnedImage   = lazy(`^[a-z][a-z0-9./_-]*(:[\w.-]{1,40})?@sha256:[0-9a-f]{64}$`)
+	versionShape  = lazy(`^v?\d{1,8}([.-]\d{1,8}){0,3}$|^(sha-)?[0-9a-f]{7,12}$`)
+	usualDomain   = lazy(`^([\w.-]+@)?[a-z0-9.-]+\.(com|org|net|io|local|localhost|test|internal)$`)
+	patternSyntax = lazy(`[$^?+]`)
+	anyAddress    = lazy(`\b\d{1,3}(\.\d{1,3}){3}\b`)
+	loginShape    = lazy(`:.*@|^[^/]*@.*:[^\d/]`)
 )
 
 func hasPublicAddress(value string) bool {

@@ -55,8 +55,9 @@ func show(w io.Writer, heading string, request approval.Request, compact bool) {
 		for _, line := range section.Lines {
 			items = append(items, termtext.Line(line.Text))
 		}
+		hang := "  "
 		if compact && !slices.ContainsFunc(items, func(item string) bool { return strings.Contains(item, " ") }) {
-			items = []string{strings.Join(items, ", ")}
+			items, hang = []string{strings.Join(items, ", ")}, ""
 		}
 		mark, style := " ", ui.Faint
 		if section.Weakens {
@@ -64,7 +65,7 @@ func show(w io.Writer, heading string, request approval.Request, compact bool) {
 		}
 		label := ui.Paint(w, style, fmt.Sprintf("%s %-*s", mark, indent-2, section.Title))
 		for _, item := range items {
-			for _, line := range wrap(item) {
+			for _, line := range wrap(item, hang) {
 				fmt.Fprintln(w, label+line)
 				label = strings.Repeat(" ", indent)
 			}
@@ -76,7 +77,7 @@ func show(w io.Writer, heading string, request approval.Request, compact bool) {
 }
 
 // wrap breaks at spaces where it can, so that a host or a path stays in one piece.
-func wrap(text string) (lines []string) {
+func wrap(text, hang string) (lines []string) {
 	const room = width - indent
 	line := ""
 	for i, word := range strings.Split(text, " ") {
@@ -86,7 +87,7 @@ func wrap(text string) (lines []string) {
 		case ansi.StringWidth(line)+1+ansi.StringWidth(word) <= room:
 			line += " " + word
 		default:
-			lines, line = append(lines, line), "  "+word
+			lines, line = append(lines, line), hang+word
 		}
 		if ansi.StringWidth(line) > room {
 			pieces := strings.Split(ansi.Hardwrap(line, room, true), "\n")
