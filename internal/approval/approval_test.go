@@ -31,7 +31,7 @@ const (
   unrelated:
     image: redis:7
 `
-	configFile = "version: 1\napp:\n  service: app\nalias: shop\n"
+	configFile = "version: 1\napp:\n  service: app\nalias: shop-exec\n"
 	dockerfile = "FROM busybox\nRUN true\n"
 )
 

@@ -232,3 +232,31 @@ func FuzzFile(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkEnvFile(b *testing.B) {
+	var content strings.Builder
+	for i := range 25 {
+		fmt.Fprintf(&content, "HOST_%d=db\nPORT_%[1]d=80\nKEY_%[1]d=%[2]s%[1]d\nURL_%[1]d=postgres://shop:pw%[1]d@db/shop\n", i, canary)
+	}
+	for b.Loop() {
+		newFilter(b, Options{}).File(".env", []byte(content.String()), false)
+	}
+}
+
+func BenchmarkSuspect(b *testing.B) {
+	filter := newFilter(b, Options{})
+	for b.Loop() {
+		filter.Suspect("web/src/components/Button.tsx")
+		filter.Suspect("testdata/orders/expected.json")
+	}
+}
+
+func BenchmarkHolds(b *testing.B) {
+	filter := newFilter(b, Options{})
+	filter.Value("SECRET", token("", 20))
+	content := []byte(strings.Repeat("func (s *server) handle(request string) error { return s.parse(request) }\n", 10_000))
+	b.SetBytes(int64(len(content)))
+	for b.Loop() {
+		filter.Holds(content)
+	}
+}

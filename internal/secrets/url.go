@@ -63,6 +63,9 @@ func loginEnd(rest string, web bool) int {
 	if query := queryStart().FindStringIndex(rest); query != nil && (strings.Contains(rest[:query[0]], "@") || portThenQuery().MatchString(rest)) {
 		rest = rest[:query[0]]
 	}
+	if scope := strings.Index(rest, "/@"); web && scope > 0 && strings.Contains(rest[:scope], "@") {
+		rest = rest[:scope] // the path of a scoped package
+	}
 	return strings.LastIndexByte(rest, '@')
 }
 
