@@ -107,7 +107,7 @@ func (x *exchange) passError(response *http.Response, stripper stripper) {
 	x.log.Error = fmt.Sprintf("the provider answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	x.finish(nil)
 	x.w.WriteHeader(response.StatusCode)
-	x.w.Write(x.log.Reply)
+	_, _ = x.w.Write(x.log.Reply)
 }
 
 // stream passes events on as they come, but holds those that let Pi start a tool until the exchange is finished.

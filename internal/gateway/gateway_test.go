@@ -132,7 +132,7 @@ func TestKeyIsStrippedByteByByte(t *testing.T) {
 			w.Header().Set("Set-Cookie", "session=0123456789")
 			w.WriteHeader(status)
 			for _, b := range []byte("data: before " + testKey + " " + strings.ReplaceAll(testKey, "/", `\/`) + " after\n\n") {
-				w.Write([]byte{b})
+				_, _ = w.Write([]byte{b})
 				w.(http.Flusher).Flush()
 			}
 		}), Options{})
@@ -157,7 +157,7 @@ func TestPlaceholderKeyDoesNotSpoilReplies(t *testing.T) {
 func TestTokensStreamAndCancellationPassesThrough(t *testing.T) {
 	cancelled := make(chan struct{})
 	r := newRig(t, dialect.Completions, http.HandlerFunc(func(w http.ResponseWriter, q *http.Request) {
-		io.Copy(io.Discard, q.Body)
+		_, _ = io.Copy(io.Discard, q.Body)
 		fmt.Fprint(w, `data: {"choices":[{"delta":{"content":"sk-real"}}]}`+"\n\n")
 		w.(http.Flusher).Flush()
 		<-q.Context().Done()
@@ -236,9 +236,9 @@ func BenchmarkFirstToken(b *testing.B) {
 			for b.Loop() {
 				started := time.Now()
 				response := r.open(r.request(body))
-				bufio.NewReader(response.Body).ReadString('\n')
+				_, _ = bufio.NewReader(response.Body).ReadString('\n')
 				waits = append(waits, time.Since(started))
-				io.Copy(io.Discard, response.Body)
+				_, _ = io.Copy(io.Discard, response.Body)
 				response.Body.Close()
 			}
 			slices.Sort(waits)

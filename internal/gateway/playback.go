@@ -110,7 +110,7 @@ func (p *Player) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Prompt: next.prompt, Text: next.text, ToolCalls: next.calls, ToolResults: news.Results,
 	})
 	w.Header().Set("Content-Type", "text/event-stream")
-	w.Write(reply)
+	_, _ = w.Write(reply)
 }
 
 // events is the nth turn as a stream of one chunk. Its calls get new IDs, since some formats have none.

@@ -43,7 +43,7 @@ type format struct {
 const (
 	completionsFields = `model messages stream stream_options store tools tool_choice tool_stream parallel_tool_calls
 		max_tokens max_completion_tokens temperature top_p top_k min_p seed random_seed stop presence_penalty
-		frequency_penalty repetition_penalty response_format verbosity priority service_tier provider providerOptions
+		frequency_penalty repetition_penalty response_format verbosity priority service_tier provider
 		prompt_cache_key prompt_cache_retention prompt_mode safe_prompt reasoning reasoning_effort thinking enable_thinking
 		thinking_budget thinking_token_budget thinking_budget_tokens chat_template_kwargs chat_template_args`
 	responsesFields = `model input instructions stream store tools tool_choice parallel_tool_calls max_output_tokens

@@ -35,7 +35,7 @@ var (
 	freeForm = words(`input args arguments parameters parametersJsonSchema input_schema inputSchema schema
 		reasoning_details details constrainedSampling diagnostics sections structuredContent`)
 	// The next three are compared after fold, as lenient parsers would.
-	remote      = words("fileid fileids s3location mcpservers plugins")
+	remote      = words("fileid fileids s3location mcpservers plugins provideroptions")
 	media       = words("data filedata image images video audio file document source")
 	onlineWords = words("online search sonar perplexity compound preset")
 )
