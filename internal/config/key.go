@@ -70,7 +70,9 @@ func Nearest(word string, candidates []string) (nearest string, near bool) {
 	word = strings.ToLower(word[:min(len(word), 64)])
 	best := len(word) + 64
 	for _, candidate := range candidates {
-		if distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); distance < best {
+		distance := levenshtein.ComputeDistance(word, strings.ToLower(candidate))
+		// On a tie, trust the first letter: "wbe" is web, not db.
+		if distance < best || distance == best && word != "" && strings.HasPrefix(candidate, word[:1]) {
 			nearest, best = candidate, distance
 		}
 	}

@@ -48,7 +48,7 @@ func runDetect(ctx context.Context, app *ui.App, opts detectOptions) error {
 	}
 	if ranking.Service != "" {
 		app.Printf("The app is %s.", ranking.Service)
-	} else if image := detect.Propose(site.compose, "").App.Image; image != "" {
+	} else if image := stockImage(site); image != "" {
 		app.Printf("No service is the app. `pisetup init` offers the stock image %s.", image)
 	} else {
 		app.Printf("No service is the app. `pisetup init --image IMAGE` takes a stock image.")

@@ -27,10 +27,13 @@ type draft struct {
 }
 
 func newDraft(ctx context.Context, app *ui.App, site *site, choice config.App) (*draft, error) {
-	d := &draft{site: site, cfg: propose(site, choice)}
-	newStacks := d.cfg.Stacks
-	if site.saved != nil {
-		d.cfg = carryOver(site, d.cfg)
+	d := &draft{site: site}
+	var newStacks []string
+	if site.saved == nil {
+		d.cfg = propose(site, choice)
+		newStacks = d.cfg.Stacks
+	} else {
+		d.cfg = carryOver(site, choice)
 		newStacks = without(d.cfg.Stacks, site.saved.Stacks...)
 	}
 	d.cfg.Compose.Files = site.files
@@ -58,6 +61,14 @@ func newDraft(ctx context.Context, app *ui.App, site *site, choice config.App) (
 	return d, nil
 }
 
+// stockImage returns the image for a project with no app, or "" if its stack is unknown.
+func stockImage(site *site) string {
+	if cfg := detect.Propose(site.compose, ""); len(cfg.Stacks) > 0 {
+		return cfg.App.Image
+	}
+	return ""
+}
+
 // propose is what a first init would save.
 func propose(site *site, choice config.App) *config.Config {
 	cfg := detect.Propose(site.compose, choice.Service)
@@ -75,14 +86,14 @@ func propose(site *site, choice config.App) *config.Config {
 
 // carryOver returns the saved config. If the app is another now, what was
 // detected for the old one is detected again, and what the user changed stays.
-func carryOver(site *site, fresh *config.Config) *config.Config {
+func carryOver(site *site, choice config.App) *config.Config {
 	saved := site.saved
 	cfg := *saved
-	cfg.App.Service = fresh.App.Service
-	if fresh.App.Service == saved.App.Service && fresh.App.Image == saved.App.Image {
+	if choice.Service == saved.App.Service && choice.Image == saved.App.Image {
 		return &cfg
 	}
-	cfg.App.Image = fresh.App.Image
+	fresh := propose(site, choice)
+	cfg.App.Service, cfg.App.Image = fresh.App.Service, fresh.App.Image
 	old := config.Default() // of a service that is gone, nothing can be told from the user's own
 	if saved.App.Service == "" || site.hasService(saved.App.Service) {
 		old = propose(site, saved.App)

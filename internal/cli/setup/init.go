@@ -134,7 +134,7 @@ func chooseApp(app *ui.App, site *site, opts *initOptions, asking bool) (config.
 	case asking:
 		return askApp(app, site, ranking, choice)
 	case choice.Service == "":
-		if choice.Image = detect.Propose(site.compose, "").App.Image; choice.Image == "" {
+		if choice.Image = stockImage(site); choice.Image == "" {
 			return choice, hint.Wrap(errors.New("no service is the app, and the project's stack is unknown"),
 				"name an image that has the project's tools with --image, or a service with --service")
 		}

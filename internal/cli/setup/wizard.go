@@ -7,18 +7,20 @@ import (
 	"strings"
 
 	"charm.land/huh/v2"
+	"charm.land/lipgloss/v2"
 
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/config"
 	"pisetup/internal/detect"
 	"pisetup/internal/project"
 	"pisetup/internal/stack"
+	"pisetup/internal/termtext"
 )
 
 func askApp(app *ui.App, site *site, ranking detect.Ranking, choice config.App) (config.App, error) {
-	p := prompt{"Which service is the app?", "Its image runs the project's builds and tests, in the sandbox."}
+	p := prompt{"Which service is the app?", "Its image, or a stock image with the project's files mounted in it, will run the project's builds and tests."}
 	if ranking.Service == "" {
-		p = prompt{"No service looks like the app. What should run the project's commands?", "A stock image gets the project's files mounted in it."}
+		p.question = "No service looks like the app. What should run the project's commands?"
 	}
 	var options []huh.Option[string]
 	width := 0
@@ -36,9 +38,9 @@ func askApp(app *ui.App, site *site, ranking detect.Ranking, choice config.App) 
 	}
 	service := choice.Service
 	field := choose(p, &service, options...)
-	if len(options) > maxRows {
-		field.Height(maxRows + 2)
-	}
+	// A row has room only for the first reasons, so the help gives all of the highlighted one's.
+	why := func() string { return whyService(ranking, service, p) }
+	field.Description(why()).DescriptionFunc(why, &service).Height(1 + reasonRows + min(len(options), maxRows))
 	if err := ask(app, field); err != nil {
 		return choice, err
 	}
@@ -48,7 +50,19 @@ func askApp(app *ui.App, site *site, ranking detect.Ranking, choice config.App) 
 	if service != "" {
 		return choice, nil
 	}
-	return askImage(app, cmp.Or(choice.Image, detect.Propose(site.compose, "").App.Image))
+	return askImage(app, cmp.Or(choice.Image, stockImage(site)))
+}
+
+// reasonRows is fixed, so that the options stay in place.
+const reasonRows = 4
+
+func whyService(ranking detect.Ranking, service string, p prompt) string {
+	for _, candidate := range ranking.Candidates {
+		if candidate.Name == service {
+			p.help = "Its image will run the project's builds and tests.\n" + termtext.Line(service+": "+strings.Join(candidate.Reasons, "; "))
+		}
+	}
+	return lipgloss.NewStyle().Height(reasonRows).MaxHeight(reasonRows).Render(p.description())
 }
 
 func askImage(app *ui.App, image string) (config.App, error) {
