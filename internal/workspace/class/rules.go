@@ -1,0 +1,65 @@
+package class
+
+import (
+	"strings"
+	"sync"
+
+	"pisetup/internal/workspace/ignore"
+)
+
+// table gives .gitignore patterns in lower case. The first row that matches decides.
+var table = []struct {
+	class            Class
+	reason, patterns string
+}{
+	{Protected, "it defines the sandbox", `.pisetup`},
+	{Protected, "Compose runs it with your engine's rights", `compose.y*ml compose.*.y*ml compose-*.y*ml
+		docker-compose*.y*ml podman-compose*.y*ml container-compose*.y*ml *.compose.y*ml`},
+	{Protected, "Compose and other tools load it unasked", `.env`},
+	{Protected, "git or a hook manager acts on it unasked", `.gitattributes .gitmodules .gitconfig .lfsconfig
+		.githooks .git-hooks .husky .huskyrc* husky.config.* .pre-commit-config.y*ml lefthook*.* .lefthook* .overcommit.yml
+		.lintstagedrc* lint-staged.config.* .simple-git-hooks* simple-git-hooks.* captainhook.json grumphp.y*ml .hg .jj .svn .sl`},
+	{Protected, "an editor acts on it unasked", `.vscode *.code-workspace .idea .run *.iml *.ipr .fleet .zed .helix .vs
+		.devcontainer .devcontainer.json .exrc .vimrc .lvimrc .nvimrc .nvim.lua .lazy.lua .neoconf.json .vim .dir-locals*.el
+		*.sublime-project .ycm_extra_conf.py .gitpod.y*ml .replit .project .externaltoolbuilders .theia`},
+	{Protected, "a shell or an interpreter runs it unasked", `.envrc .envrc.* .direnv .autoenv* .bashrc .bash_profile .bash_login
+		.profile .zshrc .zshenv .zprofile mise.toml mise.*.toml .mise*.toml .mise **/mise/config*.toml **/.config/mise* .rtx.toml .rvmrc
+		.gdbinit .lldbinit .irbrc .pryrc .rprofile .iex.exs .pdbrc sitecustomize.py usercustomize.py`},
+	{Protected, "other agents obey it unasked", `.pi .agents .claude .claude.json .mcp.json .codex .gemini .cursor .cursorrules
+		.windsurf .windsurfrules .clinerules .roo .roomodes .continue .kiro .amazonq .junie .aider* .opencode opencode.json*
+		agents.md agents.*.md claude.md claude.*.md gemini.md **/.github/copilot-instructions.md **/.github/instructions
+		**/.github/agents **/.github/hooks **/.github/prompts **/.github/skills`},
+
+	{Flagged, "it decides what git leaves out", `.gitignore`},
+	{Flagged, "a build tool runs it", `makefile makefile.* gnumakefile *.mk justfile .justfile *.just taskfile*.y*ml rakefile *.rake
+		cmakelists.txt *.cmake meson.build configure configure.ac sconstruct build.bazel *.bzl module.bazel .bazelrc magefile.go
+		build.rs build.zig *.gradle *.gradle.kts gradle.properties gradlew* **/gradle/wrapper buildsrc mvnw* .mvn pom.xml build.xml *.sbt
+		*.csproj *.fsproj *.vbproj *.props *.targets gulpfile.* gruntfile.* procfile* tiltfile earthfile vagrantfile *.nix devbox.json
+		.goreleaser.y*ml .air.toml turbo.json nx.json binding.gyp`},
+	{Flagged, "it decides what an image build runs or sees", `dockerfile dockerfile.* dockerfile-* *.dockerfile containerfile*
+		.dockerignore *.dockerignore .containerignore docker-bake.*`},
+	{Flagged, "CI runs it with the project's credentials", `**/.github/workflows **/.github/actions action.y*ml .gitlab-ci.y*ml .gitlab
+		.circleci .buildkite .forgejo .gitea .woodpecker* .drone.y*ml .travis.y*ml jenkinsfile* azure-pipelines*.y*ml
+		bitbucket-pipelines.y*ml cloudbuild.y*ml buildspec.y*ml appveyor.y*ml netlify.toml vercel.json codeowners`},
+	{Flagged, "it decides what a package manager installs or runs", `package.json package-lock.json npm-shrinkwrap.json yarn.lock
+		pnpm-lock.yaml pnpm-workspace.yaml bun.lock* bunfig.toml deno.json* .npmrc .yarnrc* .yarn .pnpmfile.* .pnp.* node_modules
+		composer.json composer.lock setup.py setup.cfg pyproject.toml requirements*.txt pipfile* poetry.lock uv.lock uv.toml pip.conf *.pth
+		gemfile* *.gemspec .bundle cargo.toml cargo.lock .cargo rust-toolchain* go.mod go.work mix.exs mix.lock nuget.config
+		.tool-versions package.swift podfile brewfile`},
+	{Flagged, "a tool runs it as code", `*.config.js *.config.cjs *.config.mjs *.config.ts *.config.cts *.config.mts *.conf.js
+		.*rc.js .*rc.cjs .*rc.mjs .*rc.ts .eslintrc* .prettierrc* .babelrc* .mocharc* .storybook conftest.py noxfile.py tox.ini
+		fabfile.py .pylintrc .rspec .rubocop.yml guardfile dangerfile* fastfile .php-cs-fixer* rector.php .formatter.exs .credo.exs *.tf`},
+}
+
+type rule struct {
+	Verdict
+	patterns ignore.List
+}
+
+var rules = sync.OnceValue(func() (parsed []rule) {
+	for _, row := range table {
+		lines := strings.Join(strings.Fields(row.patterns), "\n")
+		parsed = append(parsed, rule{Verdict{row.class, row.reason}, ignore.Parse(lines)})
+	}
+	return parsed
+})

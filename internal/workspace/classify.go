@@ -1,0 +1,210 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"path"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"pisetup/internal/workspace/class"
+	"pisetup/internal/workspace/merge"
+	"pisetup/internal/workspace/nofollow"
+)
+
+// judge gives each path that the agent touched its class.
+type judge struct {
+	op        *operation
+	scope     *scope
+	protected []string // folded
+	// aliases are the places that the project's links lead to, with the verdict on the link's own name.
+	aliases map[string]class.Verdict
+}
+
+// candidate is a change to a file, in the agent's copy or in one of its commits.
+type candidate struct {
+	path            string
+	removed, isLink bool
+	read            func() (before, after []byte)
+}
+
+func (op *operation) newJudge(s *scope) *judge {
+	j := &judge{op: op, scope: s, aliases: map[string]class.Verdict{}}
+	for _, name := range cleanPaths(op.options.Protected) {
+		j.protected = append(j.protected, class.Fold(name))
+	}
+	if s.repo != nil && s.repo.HooksPath != "" {
+		if hooks, err := filepath.Rel(op.options.Root, s.repo.HooksPath); err == nil && filepath.IsLocal(hooks) {
+			j.aliases[class.Fold(hooks)] = class.Verdict{Class: class.Protected, Reason: "git runs it as a hook"}
+		}
+	}
+	if s.repo != nil {
+		for _, script := range s.repo.LinkedHooks(op.options.Root) {
+			j.aliases[class.Fold(script)] = class.Verdict{Class: class.Protected, Reason: "git runs it as a hook"}
+		}
+	}
+	for name, e := range op.entries {
+		if !e.Base.isLink() {
+			continue
+		}
+		target, _ := op.store.Bytes(e.Base.Blob) // a damaged store shows when it is next needed
+		if verdict := j.byName(name); verdict.Class != class.Ordinary {
+			verdict.Reason = name + " leads to it, and " + verdict.Reason
+			place := class.Fold(path.Join(path.Dir(name), string(target)))
+			j.aliases[place] = j.aliases[place].Or(verdict)
+		}
+	}
+	return j
+}
+
+func (j *judge) byName(name string) class.Verdict {
+	verdict := class.OfName(name)
+	if withinAny(j.protected, class.Fold(name)) {
+		verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: "Compose runs it with your engine's rights"})
+	}
+	return verdict
+}
+
+// byPath is all that can be said without the content.
+func (j *judge) byPath(name string) class.Verdict {
+	e := j.op.entries[name]
+	switch {
+	case class.InGit(name) || !filepath.IsLocal(name) || path.Clean(name) != name:
+		return class.Verdict{Class: class.Ignored, Reason: "it belongs to git, or lies outside the project"}
+	case e != nil && e.Origin&standIn != 0:
+		return class.Verdict{Class: class.Secret, Reason: "the agent has only a stand-in for it"}
+	case !j.scope.allows(name):
+		return class.Verdict{Class: class.Ignored, Reason: "it lies outside workspace.only"}
+	case e != nil && e.Origin == shared || e == nil && !j.scope.isTracked(name) && j.scope.ignores(name, false):
+		return class.Verdict{Class: class.Ignored, Reason: "git ignores it"}
+	}
+	verdict := j.byName(name)
+	for above := class.Fold(name); len(j.aliases) > 0 && above != "."; above = path.Dir(above) {
+		verdict = verdict.Or(j.aliases[above])
+	}
+	return verdict
+}
+
+func (j *judge) of(c candidate) class.Verdict {
+	verdict := j.byPath(c.path)
+	if !verdict.Class.ComesBack() {
+		return verdict
+	}
+	if !c.removed && !c.isLink && j.op.filter.Suspect(c.path) {
+		known := j.op.entries[c.path]
+		if _, after := c.read(); j.op.isSecret(c.path, after, known != nil) {
+			return class.Verdict{Class: class.Secret, Reason: "it is a file of secrets"}
+		}
+	}
+	if c.isLink {
+		_, target := c.read()
+		verdict = verdict.Or(j.ofLink(c.path, string(target)))
+	}
+	return verdict.Or(class.OfContent(c.path, c.read))
+}
+
+// ofLink judges a link by what it would reach on the operator's side.
+func (j *judge) ofLink(name, target string) class.Verdict {
+	resolved, inside := class.LinkTarget(name, target)
+	if !inside || target == "" {
+		return class.Verdict{Class: class.Protected, Reason: "it is a link that leaves the project"}
+	}
+	info, err := j.op.project.Lstat(resolved)
+	for above := path.Dir(resolved); err != nil && nofollow.Absent(err) && above != "."; above = path.Dir(above) {
+		if through, err := j.op.project.Lstat(above); err == nil && through.IsLink() {
+			info = through
+		}
+	}
+	switch {
+	case info.IsLink():
+		return class.Verdict{Class: class.Protected, Reason: "it is a link by way of another link"}
+	case resolved == "." || j.byPath(resolved).Class >= class.Protected || j.scope.ignores(resolved, info.Mode.IsDir()) && !j.scope.isTracked(resolved):
+		return class.Verdict{Class: class.Protected, Reason: "it is a link to something protected, secret or ignored"}
+	case j.op.entries[resolved] == nil:
+		return class.Verdict{Class: class.Flagged, Reason: "it is a link to a folder or to a new file"}
+	}
+	return class.Verdict{}
+}
+
+func (op *operation) classify(s *scope, changes []Change) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	j := op.newJudge(s)
+	lookalikes := op.lookalikes(changes)
+	return each(op.ctx, len(changes), func(i int) error {
+		c := &changes[i]
+		var unsure error
+		verdict := j.of(candidate{c.Path, c.Kind == Deleted, c.now.isLink(), sync.OnceValues(func() (before, after []byte) {
+			before, after, unsure = op.contents(*c)
+			return before, after
+		})})
+		if unsure != nil {
+			verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: "it could not be checked: " + cause(unsure)})
+		}
+		if other := lookalikes[c.Path]; other != "" {
+			verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: "some systems take its name for " + other})
+		}
+		if c.now.Size > largeFile {
+			verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: "it is larger than 100 MiB"})
+		}
+		c.Class, c.Reason = verdict.Class, verdict.Reason
+		return nil
+	})
+}
+
+// contents returns both sides of a change, exactly as they were when it was found.
+func (op *operation) contents(c Change) (before, after []byte, err error) {
+	if max(c.base.Size, c.now.Size) > merge.MaxSize {
+		return nil, nil, nofollow.ErrTooLarge
+	}
+	if c.base.Exists {
+		if before, err = op.store.Bytes(c.base.Blob); err != nil {
+			return nil, nil, err
+		}
+	}
+	if c.now.Exists {
+		if after, err = op.tree.Head(c.Path, c.now.info, merge.MaxSize); err == nil && sha256.Sum256(after) != c.now.Hash {
+			err = errChanged
+		}
+	}
+	return before, after, err
+}
+
+// lookalikes maps each added path to one that differs from it, or from a folder above it, only by case or Unicode form.
+func (op *operation) lookalikes(changes []Change) map[string]string {
+	var added []string
+	removed := map[string]bool{}
+	for _, c := range changes {
+		if removed[c.Path] = c.Kind == Deleted; c.Kind == Added {
+			added = append(added, c.Path)
+		}
+	}
+	if len(added) == 0 {
+		return nil
+	}
+	spellings := make(map[string]string, len(op.entries))
+	exact := map[string]bool{}
+	claim := func(name string, given bool) (other string) {
+		for ; name != "." && !exact[name]; name = path.Dir(name) {
+			folded := class.Fold(name)
+			if first, taken := spellings[folded]; taken && !given {
+				other = first
+			} else {
+				spellings[folded], exact[name] = name, true
+			}
+		}
+		return other
+	}
+	for name := range op.entries {
+		if !removed[name] {
+			claim(name, true)
+		}
+	}
+	slices.Sort(added)
+	found := map[string]string{}
+	for _, name := range added {
+		found[name] = claim(name, false)
+	}
+	return found
+}

@@ -1,0 +1,81 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"pisetup/internal/workspace/class"
+	"pisetup/internal/workspace/history"
+)
+
+func (op *operation) mirror() *history.Mirror {
+	return &history.Mirror{Context: op.ctx, Repo: op.Repo, State: &op.Git, Dir: op.path("git"), Tree: op.tree, TreePath: op.Tree()}
+}
+
+// followCommits updates the agent's repository. It returns why the history is withheld, if that is news.
+func (op *operation) followCommits(s *scope, sources []*source) (string, error) {
+	if s.repo == nil {
+		return "", nil
+	}
+	policy := history.Policy{
+		Limited:  s.only != nil,
+		Allows:   s.allows,
+		Suspect:  op.filter.Suspect,
+		IsSecret: func(name string, content []byte) bool { return op.isSecret(name, content, s.isTracked(name)) },
+		Settings: fmt.Sprintf("%q", [][]string{s.only, op.options.Config.Hide, op.options.Config.Pass, s.declared}),
+		AtStart:  !op.synced,
+	}
+	for _, f := range sources {
+		if f.origin&standIn != 0 {
+			policy.StandIns = append(policy.StandIns, f.path)
+		}
+	}
+	mirror := op.mirror()
+	mirror.Repo = s.repo
+	before := op.Git.Withheld
+	changed, err := mirror.Follow(policy)
+	if changed {
+		op.dirty.Store(true)
+	}
+	if op.Git.Withheld == before {
+		return "", err
+	}
+	return op.Git.Withheld, err
+}
+
+// Branches returns the agent's commits that wait, and what an apply that names no file would do with them.
+func (w *Workspace) Branches(ctx context.Context) (branches []history.Branch, err error) {
+	err = w.operate(ctx, func(op *operation) error {
+		branches, err = op.receiveCommits(nil)
+		return err
+	})
+	return branches, err
+}
+
+func (op *operation) receiveCommits(named map[string]bool) ([]history.Branch, error) {
+	if op.mirror().Waiting() == 0 {
+		return nil, nil
+	}
+	s, err := op.scope()
+	if err != nil || s.repo == nil {
+		return nil, err
+	}
+	j := op.newJudge(s)
+	run := cmp.Or(op.run, op.Run, op.started.UTC().Format("20060102-150405"))
+	return op.mirror().Receive(run, func(touch history.Touch) string {
+		verdict := j.of(candidate{touch.Path, touch.Removed, touch.IsLink, sync.OnceValues(touch.Read)})
+		if touch.IsSubmodule {
+			verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: "it is a submodule"})
+		}
+		if _, err := op.project.Lstat(touch.Path); err == nil && op.entries[touch.Path] == nil && s.ignores(touch.Path, true) && !touch.IsSubmodule {
+			verdict = verdict.Or(class.Verdict{Class: class.Ignored, Reason: "git ignores the folder of that name"})
+		}
+		if verdict.Class < class.Protected || verdict.Class == class.Protected && named[touch.Path] && !slices.Contains(op.options.Declared, touch.Path) {
+			return ""
+		}
+		return fmt.Sprintf("it touches %s, which is %s: %s", touch.Path, verdict.Class, verdict.Reason)
+	})
+}

@@ -1,0 +1,192 @@
+package workspace
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+	"errors"
+	"hash/crc32"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"pisetup/internal/hint"
+	"pisetup/internal/workspace/history"
+	"pisetup/internal/workspace/nofollow"
+	"pisetup/internal/workspace/store"
+)
+
+// version is one content of a file. The zero version is a file that does not exist.
+type version struct {
+	store.Blob
+	Mode   fs.FileMode
+	Exists bool
+}
+
+func (v version) isLink() bool { return v.Mode&fs.ModeSymlink != 0 }
+
+func (v version) executable() bool { return !v.isLink() && v.Mode&0o100 != 0 }
+
+// same compares what git would: content, type and the executable bit.
+func (v version) same(other version) bool {
+	return v.Exists == other.Exists && v.Hash == other.Hash && v.isLink() == other.isLink() && v.executable() == other.executable()
+}
+
+// origin says why a file was given to the agent.
+type origin uint8
+
+const (
+	tracked   origin = 1 << iota
+	shared           // ignored, but listed under share
+	standIn          // the base is a stand-in for the real content
+	untracked origin = 0
+)
+
+// entry is a file that the agent was given.
+type entry struct {
+	Base   version
+	Origin origin
+	// InProject and InTree are the file's stamps when it was known to equal Base, or 0.
+	InProject, InTree uint64
+	seen              uint32 // the latest scan that found it
+}
+
+// header is all of the index but its entries.
+type header struct {
+	Options Options
+	// Filled is false until the first copy is complete.
+	Filled bool
+	// Generation names the store's file.
+	Generation int
+	Run        string
+	// Mounts are the paths that containers mount, which must keep their inodes.
+	Mounts map[string]bool
+	Repo   *history.Repo
+	Git    history.State
+	// Unfinished is written down before its first step and cleared after its last.
+	Unfinished *transaction
+	Applied    []*transaction
+}
+
+// index is the workspace's whole state. It is replaced in one rename.
+type index struct {
+	header
+	entries map[string]*entry
+	scans   uint32
+	stamp   uint64 // of its own file
+}
+
+const (
+	indexFile   = "index"
+	indexFormat = "pisetup workspace 1\n"
+)
+
+var order = binary.LittleEndian
+
+// loadIndex returns cached if the file has not been replaced since.
+func loadIndex(state string, cached *index) (*index, error) {
+	name := filepath.Join(state, indexFile)
+	info, err := nofollow.Stat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &index{entries: map[string]*entry{}}, nil
+	}
+	if err == nil && cached != nil && cached.stamp == info.Stamp {
+		return cached, nil
+	}
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	body, known := bytes.CutPrefix(data, []byte(indexFormat))
+	if !known && bytes.HasPrefix(data, []byte("pisetup workspace ")) {
+		return nil, hint.Errorf("use the pisetup that made it; the agent's files are in "+filepath.Join(state, "tree"),
+			"%s has a format that this pisetup does not know", name)
+	}
+	ix := &index{stamp: info.Stamp}
+	if !known || len(body) < 4 || crc32.ChecksumIEEE(body[4:]) != order.Uint32(body) || ix.decode(body[4:]) != nil {
+		return nil, damaged(state, name+" is damaged")
+	}
+	return ix, nil
+}
+
+func damaged(state, cause string) error {
+	return hint.Errorf("copy what you need from "+filepath.Join(state, "tree")+", then remove "+state, "%s", cause)
+}
+
+// The entries are laid out by hand, as gob would take most of an unchanged start's time.
+const recordSize = 32 + 4*8 + 4 + 1 + 4
+
+func (ix *index) decode(body []byte) error {
+	reader := bytes.NewReader(body)
+	if err := gob.NewDecoder(reader).Decode(&ix.header); err != nil {
+		return err
+	}
+	body = body[len(body)-reader.Len():]
+	entries := make([]entry, order.Uint32(body))
+	records, names := body[4:], string(body[4+len(entries)*recordSize:])
+	ix.entries = make(map[string]*entry, len(entries))
+	for i := range entries {
+		e, record := &entries[i], records[i*recordSize:]
+		copy(e.Base.Hash[:], record)
+		e.Base.Size, e.Base.Offset = int64(order.Uint64(record[32:])), int64(order.Uint64(record[40:]))
+		e.InProject, e.InTree = order.Uint64(record[48:]), order.Uint64(record[56:])
+		e.Base.Mode, e.Base.Exists, e.Origin = fs.FileMode(order.Uint32(record[64:])), true, origin(record[68])
+		length := order.Uint32(record[69:])
+		ix.entries[names[:length]], names = e, names[length:]
+	}
+	return nil
+}
+
+func (ix *index) save(state string, durable bool) error {
+	buffer := bytes.NewBufferString(indexFormat + "sum?")
+	if err := gob.NewEncoder(buffer).Encode(&ix.header); err != nil {
+		return err
+	}
+	buffer.Grow(len(ix.entries) * recordSize * 2)
+	data := order.AppendUint32(buffer.Bytes(), uint32(len(ix.entries)))
+	var names []byte
+	for name, e := range ix.entries {
+		data = append(data, e.Base.Hash[:]...)
+		for _, number := range [...]uint64{uint64(e.Base.Size), uint64(e.Base.Offset), e.InProject, e.InTree} {
+			data = order.AppendUint64(data, number)
+		}
+		data = order.AppendUint32(append(order.AppendUint32(data, uint32(e.Base.Mode)), byte(e.Origin)), uint32(len(name)))
+		names = append(names, name...)
+	}
+	data = append(data, names...)
+	order.PutUint32(data[len(indexFormat):], crc32.ChecksumIEEE(data[len(indexFormat)+4:]))
+
+	name := filepath.Join(state, indexFile)
+	file, err := os.OpenFile(name+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write(data); err == nil && durable {
+		err = file.Sync()
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), name); err != nil {
+		return err
+	}
+	info, err := nofollow.Stat(name)
+	ix.stamp = info.Stamp
+	return err
+}
+
+// base returns the zero version for a file that the agent was not given.
+func (ix *index) base(name string) version {
+	if e := ix.entries[name]; e != nil {
+		return e.Base
+	}
+	return version{}
+}
+
+func (ix *index) set(name string, e entry) {
+	if e.Base.Exists {
+		ix.entries[name] = &e
+	} else {
+		delete(ix.entries, name)
+	}
+}

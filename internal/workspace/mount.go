@@ -1,0 +1,120 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pisetup/internal/hint"
+	"pisetup/internal/workspace/class"
+	"pisetup/internal/workspace/nofollow"
+	"pisetup/internal/workspace/store"
+)
+
+// MountSource returns where a bind of a path under Root comes from, and creates
+// a missing folder. The path is absolute or relative to Root. Call it after Sync.
+func (w *Workspace) MountSource(projectPath string) (source string, err error) {
+	if !filepath.IsAbs(projectPath) {
+		projectPath = filepath.Join(w.options.Root, projectPath)
+	}
+	// The operator's own links are followed, as Compose would.
+	if real, err := filepath.EvalSymlinks(projectPath); err == nil {
+		projectPath = real
+	}
+	name, err := filepath.Rel(w.options.Root, projectPath)
+	if err != nil || !filepath.IsLocal(name) {
+		return "", hint.Errorf("move it into the project, or take the mount out of the sandbox",
+			"cannot mount %s, which lies outside the project", projectPath)
+	}
+	if name == "." {
+		return w.Tree(), nil
+	}
+	err = w.operate(context.Background(), func(op *operation) error {
+		if err := op.makeMountSource(name); err != nil {
+			return hint.Wrap(err, "see `pisetup diff`, then `pisetup discard` what the agent put at %s", name)
+		}
+		if !op.Mounts[name] {
+			if op.Mounts == nil {
+				op.Mounts = map[string]bool{}
+			}
+			op.Mounts[name] = true
+			op.dirty.Store(true)
+		}
+		return nil
+	})
+	return filepath.Join(w.Tree(), name), err
+}
+
+func (op *operation) makeMountSource(name string) error {
+	info, err := op.tree.Lstat(name)
+	if err == nil && info.Mode.IsRegular() {
+		return nil
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		// A folder in place of a mounted file would keep the container from starting.
+		if base := op.base(name); base.Exists && !base.isLink() {
+			return op.write(op.tree, name, base, false)
+		}
+		if real, err := op.project.Lstat(name); err == nil && real.Mode.IsRegular() {
+			return op.write(op.tree, name, version{Blob: store.Empty(), Mode: 0o644}, false)
+		}
+	}
+	dir, err := op.tree.MakeSub(name)
+	if err == nil {
+		dir.Close()
+	}
+	return err
+}
+
+// Export writes the operator's files, through the filter, to an empty folder
+// for an image build. Where the config limits the agent to some folders, the
+// build also gets the files directly above them, and every Dockerfile that git tracks.
+func (w *Workspace) Export(ctx context.Context, dst string) error {
+	if err := os.MkdirAll(dst, 0o755); err != nil {
+		return err
+	}
+	into, err := nofollow.Open(dst)
+	if err != nil {
+		return err
+	}
+	defer into.Close()
+	return w.operate(ctx, func(op *operation) error {
+		s, err := op.scope()
+		if err != nil {
+			return err
+		}
+		var unreadable notes
+		sources, err := op.scanProject(s.forBuilds(), nil, &unreadable)
+		if err != nil {
+			return err
+		}
+		return op.copyAll(sources, into, store.Copy, &unreadable, func(int, observed, nofollow.Info) {})
+	})
+}
+
+func (s *scope) forBuilds() *scope {
+	wider := *s
+	if s.only == nil {
+		return s
+	}
+	wider.only, wider.above = slices.Clone(s.only), s.only
+	for _, name := range s.tracked {
+		if base := class.Fold(path.Base(name)); strings.Contains(base, "dockerfile") || strings.Contains(base, "containerfile") {
+			wider.only = append(wider.only, name)
+		}
+	}
+	return &wider
+}
+
+// copyTo is a consumer that writes to file.
+func copyTo(file io.WriterAt) consumer {
+	return func(content io.Reader, size int64, _ ...io.WriterAt) (store.Blob, error) {
+		return store.Copy(content, size, file)
+	}
+}

@@ -1,0 +1,102 @@
+package nofollow
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sys/unix"
+)
+
+// MaxDepth is how many folders deep Walk goes. It bounds the open descriptors.
+const MaxDepth = 100
+
+// Visitor is told what Walk finds, from several goroutines at once.
+type Visitor struct {
+	// Visit gets every entry. For a folder, it returns whether to go in.
+	Visit func(path string, info Info) bool
+	// Failed gets each path that could not be looked at or into.
+	Failed func(path string, err error)
+}
+
+// Walk visits everything below d, with paths relative to the folder that was first opened.
+func (d *Dir) Walk(ctx context.Context, visitor Visitor) error {
+	top, err := d.Sub(".") // a descriptor of its own, as listing moves the position
+	if err != nil {
+		return err
+	}
+	w := &walker{Visitor: visitor, ctx: ctx, spare: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)}
+	err = w.folder(top, 0)
+	w.running.Wait()
+	return errors.Join(err, ctx.Err())
+}
+
+type walker struct {
+	Visitor
+	ctx     context.Context
+	spare   chan struct{}
+	running sync.WaitGroup
+}
+
+func (w *walker) folder(dir *Dir, depth int) error {
+	defer dir.Close()
+	buffer := listings.Get().(*[16 << 10]byte)
+	defer listings.Put(buffer)
+	var names []string
+	for w.ctx.Err() == nil {
+		n, err := unix.ReadDirent(dir.fd, buffer[:])
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if n <= 0 || err != nil {
+			return dir.fail("list", ".", err)
+		}
+		_, _, names = unix.ParseDirent(buffer[:n], -1, names[:0])
+		for _, name := range names {
+			w.entry(dir, name, depth)
+		}
+	}
+	return nil
+}
+
+var listings = sync.Pool{New: func() any { return new([16 << 10]byte) }}
+
+func (w *walker) entry(dir *Dir, name string, depth int) {
+	path := dir.join(name)
+	info, err := dir.lstat(name)
+	if err != nil {
+		if info, err = dir.Lstat(name); err != nil {
+			w.report(path, err)
+			return
+		}
+	}
+	if !w.Visit(path, info) || !info.Mode.IsDir() {
+		return
+	}
+	if depth >= MaxDepth {
+		w.report(path, ErrTooDeep)
+		return
+	}
+	sub, err := dir.child(name, false)
+	if err != nil {
+		w.report(path, err)
+		return
+	}
+	select {
+	case w.spare <- struct{}{}:
+		w.running.Go(func() {
+			w.report(path, w.folder(sub, depth+1))
+			<-w.spare
+		})
+	default:
+		w.report(path, w.folder(sub, depth+1))
+	}
+}
+
+func (w *walker) report(path string, err error) {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && w.Failed != nil {
+		w.Failed(path, err)
+	}
+}

@@ -1,0 +1,172 @@
+package workspace
+
+import (
+	"bytes"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"pisetup/internal/secrets"
+	"pisetup/internal/workspace/class"
+	"pisetup/internal/workspace/nofollow"
+)
+
+// Note says why something was not done to a path.
+type Note struct {
+	Path   string `json:"path"`
+	Reason string `json:"reason"`
+}
+
+// notes collects Notes from several goroutines.
+type notes struct {
+	mutex sync.Mutex
+	list  []Note
+}
+
+func (n *notes) add(name, reason string) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	n.list = append(n.list, Note{name, reason})
+}
+
+func (n *notes) failed(name string, err error) { n.add(name, cause(err)) }
+
+func (n *notes) sorted() []Note {
+	slices.SortFunc(n.list, func(a, b Note) int { return strings.Compare(a.Path, b.Path) })
+	return n.list
+}
+
+// unseen returns the entries that the latest scan did not find, but for those in places that it could not read.
+func (op *operation) unseen(unreadable []Note) (names []string) {
+	blind := map[string]bool{}
+	for _, note := range unreadable {
+		blind[note.Path] = true
+	}
+	for name, e := range op.entries {
+		if e.seen == op.scans {
+			continue
+		}
+		above := name
+		for above != "." && !blind[above] {
+			above = path.Dir(above)
+		}
+		if above == "." {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// source is one of the operator's files on its way in.
+type source struct {
+	path    string
+	info    nofollow.Info
+	origin  origin
+	dropped bool   // it stays out, unless it turns out to need a stand-in
+	content []byte // what the filter read, and then the stand-in
+	suspect bool
+}
+
+func (s *source) open(dir *nofollow.Dir, name string) (io.ReadCloser, nofollow.Info, error) {
+	if s.origin&standIn == 0 {
+		return dir.Content(name, s.info)
+	}
+	// It is no secret, and a twin that runs as another user may have to read it.
+	return io.NopCloser(bytes.NewReader(s.content)), nofollow.Info{Mode: 0o644 | s.info.Mode&0o111, Size: int64(len(s.content))}, nil
+}
+
+// scanProject returns the files that go in, sorted, with the stand-ins made.
+// It leaves out those that are known to equal their entry in known.
+func (op *operation) scanProject(s *scope, known map[string]*entry, unreadable *notes) ([]*source, error) {
+	var mutex sync.Mutex
+	var found []*source
+	op.scans++
+	err := op.project.Walk(op.ctx, nofollow.Visitor{Failed: unreadable.failed, Visit: func(name string, info nofollow.Info) bool {
+		switch {
+		case class.IsGit(name) || isStaged(name):
+			return false
+		case info.Mode.IsDir():
+			return s.enters(name)
+		case !info.HasContent() || !s.allows(name):
+			return false
+		}
+		why, ignored := s.originOf(name)
+		suspect := op.filter.Suspect(name)
+		if ignored && (!suspect || s.ignores(path.Dir(name), true) && !slices.Contains(s.declared, name)) {
+			return false
+		}
+		if e := known[name]; e != nil && !suspect && e.Origin == why && e.InProject == info.Stamp {
+			e.seen = op.scans
+			return false
+		}
+		mutex.Lock()
+		defer mutex.Unlock()
+		found = append(found, &source{path: name, info: info, origin: why, dropped: ignored, suspect: suspect})
+		return false
+	}})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(found, func(a, b *source) int { return strings.Compare(a.path, b.path) })
+	if op.shared.Load() == nil || op.dirty.Load() || slices.ContainsFunc(found, func(f *source) bool { return !f.suspect }) {
+		op.forgetShared(s)
+	}
+	if err := op.makeStandIns(found, unreadable); err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found, func(f *source) bool { return f.dropped }), nil
+}
+
+// makeStandIns shows the filter every secret before it asks for the first
+// stand-in, so that a value is faked in all files or in none.
+func (op *operation) makeStandIns(found []*source, unreadable *notes) error {
+	err := each(op.ctx, len(found), func(i int) error {
+		f := found[i]
+		if !f.suspect && (f.origin == tracked || f.info.Size > smallFile || f.info.IsLink()) {
+			return nil
+		}
+		content, err := op.readForFilter(f)
+		if err != nil {
+			unreadable.failed(f.path, err)
+			f.dropped = true
+		} else if f.suspect || secrets.HoldsCredential(content) {
+			f.content = content
+		}
+		return nil
+	})
+	for _, f := range found {
+		if f.content != nil {
+			op.filter.Learn(f.path, f.content, f.origin == tracked)
+		}
+	}
+	for _, f := range found {
+		if f.content == nil {
+			continue
+		}
+		var secret bool
+		if f.content, secret = op.filter.File(f.path, f.content, f.origin == tracked); secret {
+			f.origin, f.dropped = f.origin|standIn, false
+		}
+		if !secret || f.info.Size > smallFile {
+			f.content = nil
+		}
+	}
+	return err
+}
+
+// readForFilter returns nil for a link that goes in as a link. An untracked one
+// to an env file elsewhere in the project is read, so that the app finds a stand-in there.
+func (op *operation) readForFilter(f *source) ([]byte, error) {
+	if !f.info.IsLink() {
+		return op.project.Head(f.path, f.info, smallFile)
+	}
+	target, err := op.project.Readlink(f.path)
+	if resolved, inside := class.LinkTarget(f.path, target); err == nil && inside && f.dropped && op.filter.Suspect(resolved) {
+		f.info.Mode = 0o644
+		return op.project.ReadFile(resolved, smallFile)
+	}
+	return nil, err
+}

@@ -1,0 +1,197 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pisetup/internal/secrets"
+	"pisetup/internal/workspace/history"
+	"pisetup/internal/workspace/ignore"
+	"pisetup/internal/workspace/nofollow"
+)
+
+// scope is the operator's word on which paths belong to the project. Nothing in
+// the agent's copy has a say in it.
+type scope struct {
+	repo           *history.Repo // nil without git
+	tracked        []string
+	rules          *ignore.Tree
+	share          ignore.List
+	only, declared []string
+	above          []string // folders whose neighbouring files are allowed too
+}
+
+// smallFile is the size up to which a file is read whole, to look for secrets or rules.
+const smallFile = 1 << 20
+
+// scope asks git again only if the repository changed since it was last asked.
+func (op *operation) scope() (*scope, error) {
+	if op.view != nil {
+		return op.view, nil
+	}
+	repo, err := history.Inspect(op.ctx, op.options.Root, op.Repo)
+	if err != nil {
+		return nil, err
+	}
+	if repo != op.Repo {
+		op.Repo = repo
+		op.dirty.Store(true)
+	}
+	op.view = newScope(op.options, repo)
+	return op.view, nil
+}
+
+func newScope(options Options, repo *history.Repo) *scope {
+	s := &scope{repo: repo, only: cleanPaths(options.Config.Only), declared: cleanPaths(options.Declared)}
+	if slices.Contains(s.only, ".") {
+		s.only = nil
+	}
+	for _, name := range cleanPaths(options.Config.Share) {
+		s.share = append(s.share, ignore.Parse("/"+name)...)
+	}
+	if repo == nil {
+		s.rules = ignore.NewTree(func(dir string) string { return readRules(options.Root, dir) }, false)
+		return s
+	}
+	s.tracked = repo.TrackedPaths()
+	s.rules = ignore.NewTree(func(dir string) (text string) {
+		for _, file := range repo.Excludes[dir] {
+			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+				text += rulesOrAll(os.ReadFile(file))
+			}
+		}
+		return text + readRules(repo.Top, dir)
+	}, repo.IgnoreCase)
+	// A folder that a repository further up ignores, as one of dotfiles does, is no part of it.
+	if repo.Prefix != "" && len(s.tracked) == 0 && s.rules.Ignored(path.Clean(repo.Prefix), true) {
+		return newScope(options, nil)
+	}
+	return s
+}
+
+func readRules(top, dir string) string {
+	root, err := nofollow.Open(top)
+	if err != nil {
+		return rulesOrAll(nil, err)
+	}
+	defer root.Close()
+	return rulesOrAll(root.ReadFile(path.Join(dir, ".gitignore"), 16*smallFile))
+}
+
+// rulesOrAll ignores everything where rules exist but cannot be read.
+func rulesOrAll(text []byte, err error) string {
+	if err != nil && !nofollow.Absent(err) && !errors.Is(err, nofollow.ErrNotRegular) {
+		return "*\n"
+	}
+	return strings.TrimPrefix(string(text), "\ufeff") + "\n"
+}
+
+func cleanPaths(names []string) (cleaned []string) {
+	for _, name := range names {
+		cleaned = append(cleaned, path.Clean(strings.TrimPrefix(filepath.ToSlash(name), "/")))
+	}
+	return cleaned
+}
+
+// within reports whether name is dir or lies below it.
+func within(dir, name string) bool {
+	return dir == "." || strings.HasPrefix(name, dir) && (len(name) == len(dir) || name[len(dir)] == '/')
+}
+
+func withinAny(dirs []string, name string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(dir, name) })
+}
+
+func holdsAny(dir string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return within(dir, name) })
+}
+
+func (s *scope) allows(name string) bool {
+	return s.only == nil || withinAny(s.only, name) || holdsAny(path.Dir(name), s.above)
+}
+
+func (s *scope) isTracked(name string) bool {
+	_, found := slices.BinarySearch(s.tracked, name)
+	return found
+}
+
+func (s *scope) holdsTracked(dir string) bool {
+	i, _ := slices.BinarySearch(s.tracked, dir+"/")
+	return i < len(s.tracked) && strings.HasPrefix(s.tracked[i], dir+"/")
+}
+
+func (s *scope) ignores(name string, isDir bool) bool {
+	if s.repo != nil {
+		name = s.repo.Prefix + name
+	}
+	return s.rules.Ignored(name, isDir)
+}
+
+// enters reports whether anything in the project's folder can go in.
+func (s *scope) enters(dir string) bool {
+	return (s.allows(dir) || holdsAny(dir, s.only)) && (s.holdsTracked(dir) || !s.ignores(dir, true) ||
+		s.share.Covers(dir, true) || s.share.LeadsInto(dir) || holdsAny(dir, s.declared))
+}
+
+// originOf says why a file goes in. If it is ignored, only a stand-in for it can.
+func (s *scope) originOf(name string) (why origin, ignored bool) {
+	switch {
+	case s.isTracked(name):
+		return tracked, false
+	case !s.ignores(name, false):
+		return untracked, false
+	case s.share.Covers(name, false):
+		return shared, false
+	}
+	return untracked, true
+}
+
+// isShared reports whether a value stands in a tracked file that the agent gets anyway.
+func (w *Workspace) isShared(value string) bool {
+	if w.shared.Load() == nil {
+		repo, _ := history.Inspect(context.Background(), w.options.Root, nil) // on an error, nothing is shared
+		w.forgetShared(newScope(w.options, repo))
+	}
+	return (*w.shared.Load())(value)
+}
+
+// forgetShared makes isShared read the tracked files anew, when it is next asked.
+func (w *Workspace) forgetShared(s *scope) {
+	search := secrets.SharedIn(s.tracked, func(name string) []byte {
+		project, err := nofollow.Open(w.options.Root)
+		if err != nil {
+			return nil
+		}
+		defer project.Close()
+		content, err := project.ReadFile(name, smallFile)
+		if err != nil || !s.allows(name) || w.filter.Suspect(name) && w.isSecret(name, content, true) {
+			return nil
+		}
+		return content
+	})
+	w.shared.Store(&search)
+}
+
+// isSecret reports whether a file with this content would get a stand-in.
+func (w *Workspace) isSecret(name string, content []byte, isTracked bool) bool {
+	probe, err := w.probe()
+	if err != nil {
+		return true
+	}
+	_, secret := probe.File(name, content, isTracked)
+	return secret
+}
+
+// cause strips the path from an error, for a message that already names it.
+func cause(err error) string {
+	if failed := new(fs.PathError); errors.As(err, &failed) {
+		return failed.Err.Error()
+	}
+	return err.Error()
+}

@@ -1,0 +1,103 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"math"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+	"time"
+
+	"pisetup/internal/workspace/nofollow"
+	"pisetup/internal/workspace/store"
+)
+
+// Grown returns the disk space of what has been written in the agent's copy
+// since the first Sync of this run, ignored files included. Going by the time of
+// each file's last change spares every start a count of the whole tree.
+func (w *Workspace) Grown(ctx context.Context) (int64, error) {
+	since := w.syncedAt.Load()
+	if since == 0 {
+		return 0, nil
+	}
+	tree, err := nofollow.OpenOwned(w.Tree())
+	if err != nil {
+		return 0, err
+	}
+	defer tree.Close()
+	var total atomic.Int64
+	var unmeasured atomic.Bool
+	err = tree.Walk(ctx, nofollow.Visitor{
+		Visit: func(_ string, info nofollow.Info) bool {
+			if info.Changed >= since {
+				total.Add(info.OnDisk)
+			}
+			return true
+		},
+		Failed: func(name string, err error) {
+			if info, statErr := tree.Lstat(name); errors.Is(err, nofollow.ErrTooDeep) && statErr == nil && info.Changed >= since {
+				unmeasured.Store(true)
+			}
+		},
+	})
+	if unmeasured.Load() {
+		return math.MaxInt64, err // what cannot be counted is not assumed to be small
+	}
+	return total.Load(), err
+}
+
+func (w *Workspace) markStart() { w.syncedAt.CompareAndSwap(0, time.Now().UnixNano()) }
+
+// compact moves to a new store once most of the old one is content that nothing refers to.
+func (op *operation) compact() error {
+	const slack = 64 << 20
+	var wanted int64
+	op.eachVersion(func(v *version) { wanted += v.Size })
+	if op.store.Size() < 2*wanted+slack {
+		return nil
+	}
+	name := op.path(storeFile(op.Generation + 1))
+	_ = os.Remove(name) // left by a compaction that was killed
+	fresh, err := store.Open(name)
+	if err != nil {
+		return err
+	}
+	op.eachVersion(func(v *version) {
+		if err == nil && v.Exists {
+			var moved store.Blob
+			moved, err = fresh.Add(op.store.Reader(v.Blob), v.Size)
+			v.Offset = moved.Offset
+		}
+	})
+	op.store.Close()
+	op.store = fresh
+	op.Generation++
+	if err == nil {
+		err = op.commit(true)
+	}
+	if err != nil {
+		return err
+	}
+	stores, err := filepath.Glob(op.path("contents.*"))
+	for _, old := range stores {
+		if old != name {
+			err = errors.Join(err, os.Remove(old))
+		}
+	}
+	return err
+}
+
+func (ix *index) eachVersion(visit func(*version)) {
+	for _, e := range ix.entries {
+		visit(&e.Base)
+	}
+	for _, t := range ix.Applied {
+		for i := range t.Steps {
+			s := &t.Steps[i]
+			for _, v := range []*version{&s.Old, &s.New, &s.Before.Base, &s.After.Base} {
+				visit(v)
+			}
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"pisetup/internal/hint"
+	"pisetup/internal/workspace/class"
+	"pisetup/internal/workspace/store"
+)
+
+// snapshotDir is the folder that a snapshot takes up in a run's folder.
+const snapshotDir = "snapshot"
+
+// Snapshot records the agent's copy as it is now, but for ignored files that the
+// agent made. It costs a list of the files and a hard link to the store.
+func (w *Workspace) Snapshot(ctx context.Context, dir string) error {
+	dir = filepath.Join(dir, snapshotDir)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	return w.operate(ctx, func(op *operation) error {
+		changes, err := op.changes()
+		if err != nil {
+			return err
+		}
+		copied := &index{header: header{Options: op.options, Filled: true, Repo: op.Repo}, entries: maps.Clone(op.entries)}
+		for _, c := range changes {
+			if c.stuck || c.now.Size > largeFile || c.Class == class.Ignored {
+				continue
+			}
+			now, err := op.keep(op.tree, c.Path)
+			if err != nil {
+				return err
+			}
+			e := entry{Base: now.version}
+			if known := op.entries[c.Path]; known != nil {
+				e.Origin = known.Origin
+			}
+			copied.set(c.Path, e)
+		}
+		if err := linkOrCopy(op.path(storeFile(op.Generation)), filepath.Join(dir, storeFile(0))); err != nil {
+			return err
+		}
+		return copied.save(dir, false)
+	})
+}
+
+func linkOrCopy(from, to string) error {
+	if err := os.Remove(to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	source, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close())
+}
+
+// Restore makes a workspace in the unused folder options.State from the
+// snapshot that Snapshot left in dir. Its Sync copies nothing, so it stays as that run found it.
+func Restore(ctx context.Context, dir string, options Options) (*Workspace, error) {
+	dir = filepath.Join(dir, snapshotDir)
+	snapshot, err := loadIndex(dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	if !snapshot.Filled {
+		return nil, hint.Errorf("replay another run; `pisetup log` lists them", "%s holds no snapshot of the run's files", filepath.Dir(dir))
+	}
+	contents, err := store.Open(filepath.Join(dir, storeFile(0)))
+	if err != nil {
+		return nil, err
+	}
+	defer contents.Close()
+	w, err := Open(options)
+	if err != nil {
+		return nil, err
+	}
+	w.frozen = true
+	return w, w.operate(ctx, func(op *operation) error {
+		if op.Filled {
+			return hint.Errorf("remove it first", "%s already holds a workspace", options.State)
+		}
+		if err := op.startFill(); err != nil {
+			return err
+		}
+		names := slices.Sorted(maps.Keys(snapshot.entries))
+		var standIns []*source
+		for _, name := range names {
+			e := snapshot.entries[name]
+			op.set(name, entry{Base: e.Base, Origin: e.Origin})
+			standIns = append(standIns, &source{path: name, origin: e.Origin})
+		}
+		err := each(ctx, len(names), func(i int) error {
+			base := &op.entries[names[i]].Base
+			blob, _, err := create(op.tree, names[i], contents.Reader(base.Blob), infoOf(*base), op.store.Add)
+			if err == nil && blob.Hash != base.Hash {
+				return hint.Errorf("replay another run", "the snapshot in %s is damaged", dir)
+			}
+			base.Blob = blob
+			return err
+		})
+		op.Filled = true
+		op.dirty.Store(true)
+		if err == nil && snapshot.Repo != nil {
+			// The commits of that time may have been pruned since. The files are what a replay needs.
+			_, _ = op.followCommits(newScope(op.options, snapshot.Repo), standIns)
+		}
+		return err
+	})
+}

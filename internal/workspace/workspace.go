@@ -1,0 +1,175 @@
+// Package workspace keeps the agent's private copy of a project, and is the
+// filter that every file crosses on its way in and on its way back.
+//
+// For each file the index remembers the base: the content that both sides last
+// agreed on. What differs from it in the project is the operator's edit, and
+// what differs from it in the copy is the agent's.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/gofrs/flock"
+
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+	"pisetup/internal/secrets"
+)
+
+// RootStandIn is the user and group that own the agent's copy when pisetup runs as root.
+const RootStandIn = 1000
+
+// Errors that callers tell apart.
+var (
+	ErrBusy = errors.New("another run is using this workspace")
+	ErrNone = errors.New("there is no workspace yet")
+)
+
+// Options say what a workspace is a copy of.
+type Options struct {
+	// Root is the top of the project, and State the workspace's own folder.
+	Root, State string
+	Config      config.Workspace
+	// Protected adds to the protected files, and Declared to the secret ones. Both are relative to Root.
+	Protected, Declared []string
+	FakeKeyFile         string
+}
+
+// Workspace is safe for concurrent use, also from several processes.
+type Workspace struct {
+	options Options
+	filter  *secrets.Filter
+	// probe judges content that is not the operator's present one, of which filter must learn nothing.
+	probe    func() (*secrets.Filter, error)
+	shared   atomic.Pointer[func(value string) bool]
+	syncedAt atomic.Int64
+
+	mutex       sync.Mutex // held during an operation, for the fields below
+	cached      *index
+	synced      bool
+	frozen      bool // restored from a snapshot
+	run         string
+	liveRemoved int
+	// interrupt lets tests end an operation between any two of its writes.
+	interrupt func()
+}
+
+// Open returns the workspace, which the first Sync fills.
+func Open(options Options) (*Workspace, error) {
+	root, err := filepath.EvalSymlinks(options.Root)
+	if err == nil {
+		options.Root, err = filepath.Abs(root)
+	}
+	if err != nil {
+		return nil, hint.Wrap(err, "check compose.root in %s", config.Path)
+	}
+	if err := checkRoot(options.Root); err != nil {
+		return nil, err
+	}
+	return open(options)
+}
+
+func open(options Options) (*Workspace, error) {
+	w := &Workspace{options: options, interrupt: func() {}}
+	if err := os.MkdirAll(options.State, 0o700); err != nil {
+		return nil, hint.Wrap(err, "set XDG_STATE_HOME to a folder that you can write to")
+	}
+	if state, err := filepath.EvalSymlinks(options.State); err == nil && contains(options.Root, state) {
+		return nil, hint.Errorf("set XDG_STATE_HOME to a folder outside the project",
+			"pisetup's own folder %s lies inside the project %s", state, options.Root)
+	}
+	if err := os.Mkdir(w.Tree(), 0o755); err == nil && os.Geteuid() == 0 {
+		_ = os.Chown(w.Tree(), RootStandIn, RootStandIn) // fails where root is the only user that exists
+	} else if err != nil && !errors.Is(err, fs.ErrExist) {
+		return nil, err
+	}
+	policy := secrets.Options{KeyFile: options.FakeKeyFile, Pass: options.Config.Pass, Hide: options.Config.Hide, Declared: options.Declared}
+	alone := policy
+	alone.Shared = func(string) bool { return false }
+	w.probe = sync.OnceValues(func() (*secrets.Filter, error) { return secrets.NewFilter(alone) })
+	policy.Shared = w.isShared
+	var err error
+	w.filter, err = secrets.NewFilter(policy)
+	return w, err
+}
+
+// Reopen returns a workspace with the options of its latest Sync, so that it
+// needs nothing of the project's Compose files. A current config replaces the
+// remembered one. It returns ErrNone if nothing was ever copied.
+func Reopen(state string, current *config.Workspace) (*Workspace, error) {
+	ix, err := loadIndex(state, nil)
+	if err != nil {
+		return nil, err
+	}
+	if !ix.Filled {
+		return nil, ErrNone
+	}
+	options := ix.Options
+	options.State = state
+	if current != nil {
+		options.Config = *current
+	}
+	w, err := open(options)
+	if err == nil {
+		w.cached = ix
+	}
+	return w, err
+}
+
+func checkRoot(root string) error {
+	home, err := os.UserHomeDir()
+	if real, linkErr := filepath.EvalSymlinks(home); err == nil && linkErr == nil {
+		home = real
+	}
+	isHomes := root == "/" || root == "/home" || root == "/Users" || root == "/root"
+	if isHomes || home != "" && contains(root, home) {
+		return hint.Errorf("move the project into a folder of its own, or use `pisetup run --scratch`",
+			"%s is or holds a home folder, which the agent must not get", root)
+	}
+	return nil
+}
+
+func contains(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// Tree is the folder that containers mount. It stays the same inode for the workspace's whole life.
+func (w *Workspace) Tree() string { return w.path("tree") }
+
+// Root is the top of the project.
+func (w *Workspace) Root() string { return w.options.Root }
+
+// Filter makes the stand-ins for this project.
+func (w *Workspace) Filter() *secrets.Filter { return w.filter }
+
+// SetRun names the run whose commits the next apply delivers. The next Sync remembers it.
+func (w *Workspace) SetRun(id string) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.run = id
+}
+
+// Lock claims the workspace for one run, or returns ErrBusy. Reviews need no claim.
+func (w *Workspace) Lock() (unlock func(), err error) { return Lock(w.options.State) }
+
+// Lock is (*Workspace).Lock, given only the state folder, which must exist.
+func Lock(state string) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(state, "run.lock"))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("claim the workspace: %w", err)
+	}
+	if !locked {
+		return nil, hint.Wrap(ErrBusy, "wait for it to end, or start another agent beside it with --name")
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+func (w *Workspace) path(name string) string { return filepath.Join(w.options.State, name) }
