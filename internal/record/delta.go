@@ -2,10 +2,10 @@ package record
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"hash/maphash"
 	"slices"
+	"strings"
 
 	"pisetup/internal/secrets"
 )
@@ -47,9 +47,9 @@ type encoder struct {
 
 // encode returns request as a delta. Only new text has to be redacted.
 func (e *encoder) encode(request []byte, redactor *secrets.Redactor) *delta {
-	pieces, redact := [][]byte{request}, redactor.String
-	if json.Valid(request) {
-		pieces, redact = split(request), redactor.JSONPart
+	pieces, redact := split(request), redactor.JSONPart
+	if pieces == nil && len(request) > 0 {
+		pieces, redact = [][]byte{request}, redactor.String
 	}
 	e.count++
 	next := &outline{number: e.count, offsets: []int{0}, first: map[uint64]int{}}
@@ -122,7 +122,8 @@ func (d *delta) apply(base []byte) ([]byte, error) {
 	return request, nil
 }
 
-// split cuts JSON text after each object, and never inside a string.
+// split cuts JSON text after each object, and never inside a string. It returns nil
+// if there is text outside the strings. json.Valid would take longer than all the rest.
 func split(text []byte) (pieces [][]byte) {
 	start, inString := 0, false
 	for i := 0; i < len(text); i++ {
@@ -134,7 +135,12 @@ func split(text []byte) (pieces [][]byte) {
 		case !inString && c == '}':
 			pieces = append(pieces, text[start:i+1])
 			start = i + 1
+		case !inString && strings.IndexByte(":,{[] \t\r\n0123456789.eE+-truefalsn", c) < 0:
+			return nil
 		}
+	}
+	if inString {
+		return nil
 	}
 	if start < len(text) {
 		pieces = append(pieces, text[start:])

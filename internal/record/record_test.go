@@ -74,10 +74,10 @@ func TestRequestsAreRebuiltExactly(t *testing.T) {
 		texts := []string{"again", `}"{\`, "é" + fmt.Sprint(random.Int()), "it is " + secret}
 		request := talk.next(texts[random.IntN(len(texts))])
 		if random.IntN(30) == 0 {
-			request = []byte([]string{"", "not \"JSON}"}[random.IntN(2)])
+			request = []byte([]string{"", "not \"JSON}", "{" + secret + "}"}[random.IntN(3)])
 		}
 		w.Exchange(Exchange{Request: request})
-		want = append(want, strings.ReplaceAll(string(request), `sword\"fish`, secrets.Marker))
+		want = append(want, strings.NewReplacer(`sword\"fish`, secrets.Marker, secret, secrets.Marker).Replace(string(request)))
 	}
 	var got []string
 	for request, err := range finish(t, w).Requests() {

@@ -136,6 +136,9 @@ func isAlphanumeric(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' || c >=
 
 // credentials fakes the tokens and private keys in any text, and leaves the rest.
 func (j judge) credentials(text string) string {
-	text = replace(text, findPrivateKeys(text), j.privateKey)
+	return j.tokens(replace(text, findPrivateKeys(text), j.privateKey))
+}
+
+func (j judge) tokens(text string) string {
 	return replace(text, findCredentials(text), func(token string) string { return j.conceal(token, true) })
 }

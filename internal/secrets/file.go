@@ -41,13 +41,13 @@ func (f *Filter) File(file string, content []byte, tracked bool) (standIn []byte
 	if !kind.always && kind.format == keyFormat && isPublicPEM(text) {
 		return content, false
 	}
-	if !f.afford(file, len(text)) {
+	if !f.afford(file, len(text), kind.format == envFormat) {
 		f.note("the whole file", file)
 		return []byte(kind.format.empty()), true
 	}
 	j.strict = hidden && kind.format != envFormat
 	j.read(kind.format, text) // a value may come before the line that shows it to be a secret
-	result := j.read(kind.format, text)
+	result := j.tokens(j.read(kind.format, text))
 	if !kind.always && strings.TrimSpace(result) == strings.TrimSpace(text) {
 		return content, false
 	}

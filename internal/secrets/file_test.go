@@ -50,6 +50,7 @@ func TestStandIns(t *testing.T) {
 		{"cert.p12", "\x30\x82\x00§⇒"},
 		{"private/notes.yml", "name: §\n"},
 		{"private/plan.txt", strings.Repeat("§\n", 50) + "⇒"},
+		{"private/plan.go", "package plan\n\nconst a = \"§\"\n⇒"},
 		{"compose.override.yaml", `x-env: &env
   API_KEY: §
 services:
@@ -221,6 +222,7 @@ func FuzzFile(f *testing.F) {
 	for i := range names {
 		f.Add(uint8(i), "A=\"b${C:-d}\"\nURL=x://u:", "@h/?a=b\n")
 		f.Add(uint8(i), "services: {a: {command: [sh, -c, 'x -p", "'], environment: [A=b]}}")
+		f.Add(uint8(i), "0", "")
 		f.Add(uint8(i), `{"a": ["`, `", 1]}`)
 	}
 	secret := token("ghp_", 36)

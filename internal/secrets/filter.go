@@ -54,8 +54,8 @@ type Filter struct {
 	expanded map[variable]string // a variable as Compose reads it from a real file -> from the stand-in
 	faked    map[Faked]bool
 	charged  map[string]int // path -> bytes counted against linkBudget
-	spent    int
-	search   *knownSearch // nil when known has changed
+	spent    map[bool]int   // by whether the files are env files
+	search   *knownSearch   // nil when known has changed
 }
 
 type variable struct{ name, value string }
@@ -73,7 +73,7 @@ func NewFilter(options Options) (*Filter, error) {
 	return &Filter{
 		options: options, key: key, hide: hide,
 		fakeOf: map[string]string{}, fakes: map[string]bool{}, passed: map[string]bool{}, known: map[string]bool{},
-		expanded: map[variable]string{}, faked: map[Faked]bool{}, charged: map[string]int{},
+		expanded: map[variable]string{}, faked: map[Faked]bool{}, charged: map[string]int{}, spent: map[bool]int{},
 	}, nil
 }
 
@@ -195,17 +195,18 @@ func (f *Filter) note(name, source string) {
 
 // linkBudget bounds the text that gets fakes. Equal values get equal fakes, so a
 // hostile project could otherwise list guesses and see which gets a secret's fake.
-const linkBudget = 512 << 10
+// Env files have a budget of their own, so that no other files can keep the app from booting.
+const linkBudget = 256 << 10
 
 // afford charges a file to the budget, once however often it is read.
-func (f *Filter) afford(path string, size int) bool {
+func (f *Filter) afford(path string, size int, isEnv bool) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	more := max(0, size-f.charged[path])
-	if size > linkBudget/2 || f.spent+more > linkBudget {
+	if size > linkBudget/2 || f.spent[isEnv]+more > linkBudget {
 		return false
 	}
-	f.spent += more
+	f.spent[isEnv] += more
 	f.charged[path] += more
 	return true
 }

@@ -17,8 +17,10 @@ const (
 	labelRole
 	// amountRole is a size, a time or a count: numbers of any length stay.
 	amountRole
-	// versionRole is a label that may also be a build number or a commit.
+	// versionRole is an image or a version, which may also be a build number or a commit.
 	versionRole
+	// secretPathRole is where a secret is kept: only what is clearly a file's path stays.
+	secretPathRole
 	// optionsRole is a command line's flags.
 	optionsRole
 )
@@ -32,8 +34,9 @@ var (
 	// lastSecretWords do so only at the end: AUTH is a secret, and AUTH_DB_NAME is not.
 	lastSecretWords = wordSet(`auth oauth authorization credential credentials cred creds private signature sig
 		license licence pin seed hash cookie session sid jwt hmac nonce iv cvv card account`)
-	// aboutWords end the name of a setting that is about a secret without being one.
-	aboutWords = wordSet(`file filename path dir directory algorithm alg algo driver provider type method mode header
+	// pathWords and aboutWords end the name of a setting that is about a secret without being one.
+	pathWords  = wordSet(`file filename path dir directory`)
+	aboutWords = wordSet(`algorithm alg algo driver provider type method mode header
 		issuer audience host hostname policy store backend format encoding class`)
 	labelWords = wordSet(`host hosts hostname hostnames domain domains server servers addr address addresses origin origins
 		url urls uri endpoint endpoints ip bind listen interface network subnet proxy proxies broker brokers node nodes
@@ -43,7 +46,7 @@ var (
 		env environment stage profile profiles target mode level loglevel log logging channel stack debug verbosity
 		locale locales lang language languages tz timezone country currency charset collation encoding format
 		path paths dir directory folder root home file files filename socket disk location workdir volumes
-		image ver release branch platform arch repo repository registry
+		ver release branch platform arch repo repository registry
 		driver adapter engine dialect backend provider connection client store storage cache mailer transport dispatcher
 		protocol scheme method methods type strategy policy sslmode encryption algorithm alg algo plugin plugins
 		module modules class package packages extensions libraries theme color model scope scopes header headers
@@ -63,6 +66,8 @@ func roleOf(name string) role {
 	last := words[len(words)-1]
 	if namesSecret(words) {
 		switch {
+		case pathWords(last):
+			return secretPathRole
 		case aboutWords(last):
 			return labelRole
 		case amountWords(last):
@@ -89,7 +94,7 @@ func roleOfWord(word string) role {
 		return optionsRole
 	case amountWords(word):
 		return amountRole
-	case word == "version" || word == "tag":
+	case word == "version" || word == "tag" || word == "image":
 		return versionRole
 	case labelWords(word), labelWords(strings.TrimPrefix(word, "pg")):
 		return labelRole

@@ -154,8 +154,13 @@ func (j judge) pgpass(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// maxSecretLines tells a list of secrets from a document, of which not even the shape is shown.
 const maxSecretLines = 20
+
+// isSecretList tells one secret, or a few, from a document, of which not even the shape is shown.
+func isSecretList(text string) bool {
+	breaks := strings.Count(strings.TrimSpace(text), "\n")
+	return utf8.ValidString(text) && !strings.Contains(text, "\x00") && (breaks == 0 || breaks < maxSecretLines && !strings.ContainsAny(text, " \t"))
+}
 
 // opaque reads a file that is a secret from end to end.
 func (j judge) opaque(text string) string {
@@ -168,7 +173,7 @@ func (j judge) opaque(text string) string {
 	case strings.HasPrefix(text, "{") && json.Valid([]byte(text)):
 		j.strict = true
 		standIn = j.json("", text)
-	case utf8.ValidString(text) && !strings.Contains(text, "\x00") && strings.Count(text, "\n") <= maxSecretLines:
+	case isSecretList(text):
 		lines := strings.Split(text, "\n")
 		for i, line := range lines {
 			lines[i] = j.as(secretRole, "secret", strings.TrimSpace(line))

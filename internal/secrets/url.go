@@ -39,7 +39,7 @@ func (j judge) url(secret bool, value string) string {
 	rest, web := value[len(scheme):], strings.Contains(strings.ToLower(scheme), "http")
 	login := ""
 	if at := loginEnd(rest, web); at >= 0 {
-		login, rest = j.login(rest[:at], web)+"@", rest[at+1:]
+		login, rest = j.login(rest[:at], web || strings.HasPrefix(scheme, "redis"))+"@", rest[at+1:]
 	}
 	hosts, rest := cutBefore(rest, "/?#;")
 	path, query := cutBefore(rest, "?#;")
@@ -75,10 +75,10 @@ var (
 	portThenQuery = lazy(`^[^:/?#@;]*(:\d{1,5})?(/[\w/-]*)?[?;][A-Za-z_]+=`)
 )
 
-func (j judge) login(login string, web bool) string {
+func (j judge) login(login string, takesToken bool) string {
 	user, password, hasPassword := strings.Cut(login, ":")
-	// On the web, a user without a password is a token.
-	if web && (password == "" || password == "x-oauth-basic") && !vocabulary(user) {
+	// On the web and for Redis, a user without a password is itself the secret.
+	if takesToken && (password == "" || password == "x-oauth-basic") && !vocabulary(user) {
 		return j.unescaped(user, func(user string) string { return j.conceal(user, true) }) + login[len(user):]
 	}
 	user = j.unescaped(user, j.label)

@@ -75,12 +75,14 @@ func (j judge) harmless(role role, value string) bool {
 		return isLocalHost(value)
 	case role == amountRole:
 		return anyAmount().MatchString(value) || portList().MatchString(value)
-	case role == versionRole && versionShape().MatchString(value):
-		return true
+	case role == secretPathRole:
+		return filePath().MatchString(value) && isPlain(value)
+	case role == versionRole:
+		return versionShape().MatchString(value) || pinnedImage().MatchString(value) || isPlain(value) && !strings.Contains(value, "@")
 	case role == labelRole && value[0] == '^':
 		return isPlain(patternSyntax().ReplaceAllString(value, "/"))
-	case role == labelRole, role == versionRole:
-		return isPlain(value) && !hasPublicAddress(value) && !loginShape().MatchString(value) || pinnedImage().MatchString(value)
+	case role == labelRole:
+		return isPlain(value) && !hasPublicAddress(value) && (!loginShape().MatchString(value) || entryPoint().MatchString(value))
 	}
 	return (localPath().MatchString(value) || usualDomain().MatchString(value)) && isPlain(value)
 }
@@ -92,8 +94,11 @@ var (
 	versionShape  = lazy(`^v?\d{1,8}([.-]\d{1,8}){0,3}$|^(sha-)?[0-9a-f]{7,12}$`)
 	usualDomain   = lazy(`^([\w.-]+@)?[a-z0-9.-]+\.(com|org|net|io|local|localhost|test|internal)$`)
 	patternSyntax = lazy(`[$^?+]`)
+	oracleDSN     = lazy(`^(jdbc:oracle:[a-z]+:)([^/@]+)/(.+)@([^@]*)$`)
 	anyAddress    = lazy(`\b\d{1,3}(\.\d{1,3}){3}\b`)
-	loginShape    = lazy(`:.*@|^[^/]*@.*:[^\d/]`)
+	loginShape    = lazy(`[:/].*@|:[^\d/\\]|^(?i:bearer |basic |token |root/|admin/)`)
+	entryPoint    = lazy(`^[a-z_.]+:(app|application|main|create_app)$|^mailto:[^:]+$`)
+	filePath      = lazy(`^[^:@ ]*(./|\.[a-z]{2,5}$)[^:@ ]*$`)
 )
 
 func hasPublicAddress(value string) bool {
@@ -110,6 +115,9 @@ func (j judge) structured(role role, name, value string) (string, bool) {
 	case strings.ContainsAny(value[:1], "{[") && json.Valid([]byte(value)):
 		j.strict = j.strict || role == secretRole
 		return j.json(name, value), true
+	case oracleDSN().MatchString(value):
+		parts := oracleDSN().FindStringSubmatch(value)
+		return parts[1] + j.label(parts[2]) + "/" + j.conceal(parts[3], true) + "@" + j.label(parts[4]), true
 	case urlStart().MatchString(value):
 		return j.urls(role == secretRole, value), true
 	case role == secretRole:

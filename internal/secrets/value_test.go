@@ -49,6 +49,7 @@ POSTGRES_USER=shop
 POSTGRES_DB=shop_development
 APP_NAME=My Shop
 MAIL_FROM=shop@example.com
+APP_MODULE=shop.main:app
 APP_TAG=3f9a2c1
 TRUSTED_HOSTS=^(localhost|app)$
 AWS_REGION=eu-west-1
@@ -84,6 +85,9 @@ DATABASE_URL=postgres://shop:§@db:5432/shop?sslmode=disable
 DATABASE_URL=jdbc:postgresql://db/shop?user=shop&password=§
 DATABASE_URL=jdbc:sqlserver://db:1433;user=sa;password=§
 REDIS_URL=redis://:§@cache:6379
+REDIS_URL=redis://§@cache
+DB_URL=jdbc:oracle:thin:shop/§@//db:1521/orcl
+KEY_FILE=§
 PROXY=http://shop:§@proxy:3128/@scope
 MONGO_URL=mongodb://shop:§@one:27017,two:27017/shop?authSource=admin
 BROKER_URLS=amqp://a:§@one,amqp://b:§@two
@@ -115,7 +119,7 @@ REDIS_ARGS=--requirepass § --appendonly yes
 func TestAHarmlessNameDoesNotExcuseASecretShape(t *testing.T) {
 	random := token("", 20)
 	for _, value := range []string{random, "app-" + random, "/srv/" + random, random + ".example.com", "a1b2c3d4e5f6",
-		"shop:" + random + "@db", "http://app/" + random, "http://app/?" + random, "203.0.113.9", "4111 1111 1111 1111"} {
+		"shop:" + random + "@db", "http://app/" + random, "http://app/?" + random, "shop:" + canary, "shop/" + canary + "@db", "Bearer " + canary, "203.0.113.9", "4111 1111 1111 1111"} {
 		for _, name := range []string{"DB_HOST", "APP_NAME", "DATA_PATH", "TIMEOUT"} {
 			if got := newFilter(t, Options{}).Value(name, value); got == value || strings.Contains(got, random) {
 				t.Errorf("%s=%s became %q", name, value, got)
