@@ -14,7 +14,7 @@ import (
 )
 
 // rawService is a service's fields as written, good only for comparing.
-type rawService map[string]any
+type rawService = map[string]any
 
 // servicesIn returns nothing for a file that does not parse.
 func servicesIn(file []byte) map[string]rawService {
@@ -33,6 +33,16 @@ func servicesIn(file []byte) map[string]rawService {
 func changedFields(old, fresh rawService) []string {
 	fields := distinct(slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(fresh)))
 	return slices.DeleteFunc(fields, func(field string) bool { return reflect.DeepEqual(old[field], fresh[field]) })
+}
+
+// withoutOwnSettings drops the variables that pisetup derives, whose changes only echo others.
+func withoutOwnSettings(service rawService) rawService {
+	if environment, ok := service["environment"].(rawService); ok {
+		maps.DeleteFunc(environment, func(name string, _ any) bool {
+			return strings.HasPrefix(name, "PISETUP_") || strings.HasSuffix(strings.ToLower(name), "_proxy")
+		})
+	}
+	return service
 }
 
 // copiedFields are those that the executor and the twins take from their originals, in the user's words.
@@ -64,12 +74,15 @@ func (p *Project) staleCause() string {
 		if old[name] == nil || originals[name] == "" {
 			continue
 		}
-		for _, field := range changedFields(old[name], fresh[name]) {
-			// A twin that comes or goes changes these by itself.
-			echo := len(causes) > 0 && (field == "environment" || field == "depends_on")
-			if word, copied := copiedFields[field]; copied && !echo {
-				changed = append(changed, fmt.Sprintf("%s's %s changed", originals[name], word))
+		var words []string
+		for _, field := range changedFields(withoutOwnSettings(old[name]), withoutOwnSettings(fresh[name])) {
+			// A twin that comes or goes changes depends_on by itself.
+			if word, copied := copiedFields[field]; copied && (field != "depends_on" || len(causes) == 0) {
+				words = append(words, word)
 			}
+		}
+		if len(words) > 0 {
+			changed = append(changed, fmt.Sprintf("%s's %s changed", originals[name], strings.Join(words, " and ")))
 		}
 	}
 	if causes = append(causes, changed...); len(causes) == 0 {

@@ -12,6 +12,7 @@ import (
 	"pisetup/internal/compose"
 	"pisetup/internal/hint"
 	"pisetup/internal/realpath"
+	"pisetup/internal/workspace/ignore"
 )
 
 // repository is a git checkout, found without running git.
@@ -42,7 +43,11 @@ func readText(file string) string {
 
 // ignoreRules goes by the .gitignore files alone, which every checkout has.
 func ignoreRules(top string) func(file string) bool {
-	return func(string) bool { return top == "" } //SOON
+	tree := ignore.NewTree(func(folder string) string { return readText(filepath.Join(top, folder, ".gitignore")) }, false)
+	return func(file string) bool {
+		name := relativeTo(top, file)
+		return filepath.IsLocal(name) && tree.Ignored(name, false)
+	}
 }
 
 // tracked returns those of the files that are in the index, by their paths from the top.

@@ -2,12 +2,131 @@ package maintain
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"pisetup/internal/cli/ui"
+	"pisetup/internal/hint"
+	"pisetup/internal/project"
+	"pisetup/internal/termtext"
+	"pisetup/internal/workspace"
 )
 
 func removeCommand(app *ui.App, purge Purge) *cobra.Command {
-	return &cobra.Command{Use: "remove", GroupID: ui.GroupSetup, RunE: func(*cobra.Command, []string) error { return purge(context.Background(), app, "") }}
+	var yes bool
+	cmd := &cobra.Command{
+		Use:     "remove",
+		GroupID: ui.GroupSetup,
+		Short:   "Take out all that pisetup added",
+		Long: `Take out the config, the generated files and the sandbox's part of the override, and
+clear this checkout's containers, volumes, images, workspaces and records.
+
+Every other byte stays, later edits included. A generated file that was changed by
+hand is kept. It asks first, and says if there is work that was never applied.`,
+		Example: "  pisetup remove",
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return remove(cmd.Context(), app, purge, yes) },
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask, even about work that was never applied")
+	return cmd
+}
+
+func remove(ctx context.Context, app *ui.App, purge Purge, yes bool) error {
+	dir, err := app.ProjectDir()
+	if err != nil {
+		return err
+	}
+	plan, err := project.Removal(dir)
+	if err != nil {
+		return err
+	}
+	unapplied, unlock, err := holdWorkspaces(app.Dirs.Workspaces(dir))
+	defer unlock()
+	if err != nil {
+		return err
+	}
+	question := fmt.Sprintf("Remove pisetup's config, files, containers, volumes, images and records from %s?", termtext.Line(dir))
+	if len(unapplied) > 0 {
+		app.Warnf("this drops work that was never applied: %s", strings.Join(unapplied, "; "))
+		question += " The unapplied work is lost; `pisetup apply` would keep it."
+	}
+	if !yes {
+		if yes, err = app.Prompt.Confirm(question, "--yes"); err != nil {
+			return err
+		}
+	}
+	if !yes {
+		app.Notef("Nothing was removed.")
+		return ui.Exit{Code: 1}
+	}
+	looseEnds := project.LooseEnds(ctx, dir)
+	// The files go last: while the config is there, a failed removal can be run again.
+	if err := purge(ctx, app, dir); err != nil {
+		return err
+	}
+	if err := removeState(app.Dirs.Project(dir)); err != nil {
+		return hint.Wrap(err, "delete %s yourself, and run `pisetup remove` again", app.Dirs.Project(dir))
+	}
+	if err := plan.Write(); err != nil {
+		return err
+	}
+	listChanges(app, plan)
+	for _, path := range plan.Kept {
+		app.Warnf("kept %s, which has your edits", termtext.Line(path))
+	}
+	for _, end := range looseEnds {
+		app.Warnf("%s; take that out, or Compose will not load the project", termtext.Line(end))
+	}
+	return nil
+}
+
+// holdWorkspaces locks every workspace in folder, so that no run starts
+// meanwhile, and describes the work that waits in them.
+func holdWorkspaces(folder string) (unapplied []string, unlock func(), err error) {
+	var held []func()
+	unlock = func() {
+		for _, release := range held {
+			release()
+		}
+	}
+	entries, err := os.ReadDir(folder)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, unlock, err
+	}
+	for _, entry := range entries {
+		if !entry.IsDir() {
+			continue
+		}
+		name, state := entry.Name(), filepath.Join(folder, entry.Name())
+		release, err := workspace.Lock(state)
+		if errors.Is(err, workspace.ErrBusy) {
+			return nil, unlock, hint.Errorf("end that run, or stop it with `pisetup down --name "+name+"`", "the workspace %s is in use", name)
+		} else if err != nil {
+			return nil, unlock, err
+		}
+		held = append(held, release)
+		if count, err := workspace.Pending(state); err != nil {
+			unapplied = append(unapplied, fmt.Sprintf("whatever is in the workspace %s, which cannot be read (%v)", name, err))
+		} else if count > 0 {
+			unapplied = append(unapplied, fmt.Sprintf("%s in the workspace %s", ui.Count(count, "change"), name))
+		}
+	}
+	return unapplied, unlock, nil
+}
+
+// removeState first opens up read-only folders, such as Go's module cache leaves. It follows no link.
+func removeState(folder string) error {
+	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(folder)
 }

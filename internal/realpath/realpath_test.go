@@ -1,0 +1,28 @@
+package realpath
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestUnder(t *testing.T) {
+	top := t.TempDir()
+	links := map[string]string{"in": "a/b", "out": "/etc", "dangling": "../nothing", "loop": "loop", "chain": "out", "back": top}
+	for name, target := range links {
+		if err := os.Symlink(target, filepath.Join(top, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for path, want := range map[string]string{
+		".": ".", "new/file": "new/file", "in/c": "a/b/c", "in/..": "a", "back/x": "x",
+		"..": "", "out": "", "out/..": "", "chain/passwd": "", "dangling/x": "", "loop": "", "new/../out": "",
+	} {
+		if got, ok := Under(top, From(top, path)); ok != (want != "") || ok && got != want {
+			t.Errorf("Under(%q) = %q, %v; want %q", path, got, ok, want)
+		}
+	}
+	if _, ok := Under(top, "https://example.com/x.git"); ok {
+		t.Error("what is not an absolute path cannot be inside")
+	}
+}
