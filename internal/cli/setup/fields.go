@@ -46,9 +46,10 @@ func choose[T comparable](p prompt, value *T, options ...huh.Option[T]) *huh.Sel
 	return huh.NewSelect[T]().Title(p.title()).Description(p.description()).Value(value).Options(options...)
 }
 
-func chooseMany[T comparable](p prompt, values *[]T, options ...huh.Option[T]) *huh.MultiSelect[T] {
+func chooseMany[T comparable](p prompt, values *[]T, options ...huh.Option[T]) huh.Field {
 	rows := min(len(options), maxRows) + 1 + lipgloss.Height(p.description())
-	return huh.NewMultiSelect[T]().Title(p.title()).Description(p.description()).Value(values).Options(options...).Height(rows)
+	field := huh.NewMultiSelect[T]().Title(p.title()).Description(p.description()).Value(values).Options(options...)
+	return ui.EnterConfirms(field.Height(rows))
 }
 
 func input(p prompt, value *string, check func(string) error) *huh.Input {

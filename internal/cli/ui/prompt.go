@@ -3,9 +3,7 @@ package ui
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"slices"
 
 	"charm.land/huh/v2"
 	"charm.land/lipgloss/v2"
@@ -45,7 +43,7 @@ func (t Terminal) Choose(question, flag string, options []string) (chosen int, e
 // ChooseMany returns the indexes of any number of options.
 func (t Terminal) ChooseMany(question, flag string, options []string) (chosen []int, err error) {
 	field := huh.NewMultiSelect[int]().Title(termtext.Block(question)).Options(numbered(options)...).Value(&chosen)
-	err = t.ask(question, flag, field)
+	err = t.ask(question, flag, EnterConfirms(field))
 	return chosen, err
 }
 
@@ -61,11 +59,6 @@ func (t Terminal) ask(question, flag string, field huh.Field) error {
 		return hint.Errorf("use "+flag, "no terminal to ask: %s", question)
 	}
 	return t.App.RunForm(huh.NewForm(huh.NewGroup(field)))
-}
-
-// Accessible reports whether forms are plain questions and typed answers, as a screen reader needs.
-func Accessible() bool {
-	return !slices.Contains([]string{"", "0", "false"}, os.Getenv("ACCESSIBLE")) || os.Getenv("TERM") == "dumb"
 }
 
 // RunForm runs a form on the terminal, honouring ACCESSIBLE and NO_COLOR.
@@ -109,39 +102,6 @@ func (a *App) theme(isDark bool) *huh.Styles {
 	styles.Blurred.Base = styles.Focused.Base.BorderStyle(lipgloss.HiddenBorder())
 	styles.Help.ShortKey, styles.Help.ShortDesc, styles.Help.ShortSeparator = plain, faint, faint
 	return styles
-}
-
-// typedAnswers notices Ctrl-D, which huh's accessible mode would take for a yes to every default.
-type typedAnswers struct {
-	*os.File
-	ended int
-}
-
-// Read answers the rest of an ended form with empty lines, since huh cannot stop in the middle of one.
-func (t *typedAnswers) Read(buffer []byte) (int, error) {
-	const moreThanAnyFormHas = 100
-	if t.ended == 0 {
-		if n, err := t.File.Read(buffer); err == nil {
-			return n, nil
-		}
-	}
-	if t.ended++; t.ended > moreThanAnyFormHas {
-		return 0, io.EOF
-	}
-	return copy(buffer, "\n"), nil
-}
-
-// untilEnded hides the questions that come after Ctrl-D.
-type untilEnded struct {
-	io.Writer
-	input *typedAnswers
-}
-
-func (u untilEnded) Write(text []byte) (int, error) {
-	if u.input.ended > 0 {
-		return len(text), nil
-	}
-	return u.Writer.Write(text)
 }
 
 func numbered(labels []string) []huh.Option[int] {
