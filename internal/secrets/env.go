@@ -70,9 +70,10 @@ func isEnvName(name, value string) bool {
 func cutValue(text string) (quote, raw, after string) {
 	if text != "" && strings.ContainsAny(text[:1], "\"'`") {
 		for i := 1; i < len(text); i++ {
-			if text[i] == '\\' {
+			switch text[i] {
+			case '\\':
 				i++
-			} else if text[i] == text[0] {
+			case text[0]:
 				return text[:1], text[1:i], text[i+1:]
 			}
 		}

@@ -111,6 +111,14 @@ func TestWhichFilesAreSecret(t *testing.T) {
 	}
 }
 
+func TestIsExample(t *testing.T) {
+	for path, want := range map[string]bool{".env.example": true, "api/sample.env": true, "example/.env": false, ".env.distinct": false} {
+		if IsExample(path) != want {
+			t.Errorf("%s: want %v", path, want)
+		}
+	}
+}
+
 func TestACopyOfASecretIsFoundInAnyUntrackedFile(t *testing.T) {
 	filter, long := newFilter(t, Options{}), canary+"-and-chips"
 	filter.Learn(".env", []byte("DB_PASSWORD="+long), false)

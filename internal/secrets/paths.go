@@ -3,6 +3,7 @@ package secrets
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -132,6 +133,13 @@ func containsAny(text string, parts ...string) bool {
 func (f *Filter) Suspect(file string) bool {
 	return suspect(file).format != ordinary || f.declared(file) || f.Hidden(file)
 }
+
+// IsExample reports whether a file's name says that it is a template, meant to be committed.
+func IsExample(file string) bool {
+	return slices.ContainsFunc(nameWords(path.Base(file)), exampleWords)
+}
+
+var exampleWords = wordSet(`example sample template dist tpl`)
 
 func (f *Filter) declared(file string) bool {
 	for _, declared := range f.options.Declared {

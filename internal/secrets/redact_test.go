@@ -30,7 +30,7 @@ func TestRedactsEverySpelling(t *testing.T) {
 			var out strings.Builder
 			writer := newTestRedactor().Writer(&out)
 			for chunk := range slices.Chunk([]byte(text), size) {
-				writer.Write(chunk)
+				fmt.Fprintf(writer, "%s", chunk)
 			}
 			if writer.Close(); out.String() != want {
 				t.Fatalf("in chunks of %d, %q became %q", size, text, out.String())
@@ -54,7 +54,7 @@ func TestLeavesOrdinaryText(t *testing.T) {
 func TestAWholeEventIsNotHeldBack(t *testing.T) {
 	var out strings.Builder
 	event := "data: {\"text\":\"sword\"}\n\n"
-	if newTestRedactor().Writer(&out).Write([]byte(event)); out.String() != event {
+	if fmt.Fprint(newTestRedactor().Writer(&out), event); out.String() != event {
 		t.Errorf("got %q", out.String())
 	}
 }

@@ -29,7 +29,7 @@ var (
 	localPath   = lazy(`^(\.{0,2}|~)/[\w./-]*$|^\.{1,2}$`)
 	// plainWord is a word or two with a small number, such as app2, utf8mb4 or HS256; or a number or a date.
 	plainWord = lazy(`^(\d{0,4}(\p{Lu}{0,5}\p{Ll}{2,}|\p{Lu}+|\p{Ll})(\p{Lu}\p{Ll}{2,})*(\p{Lu}{0,4}|Id|Db)\d{0,4}|` +
-		`\p{Lu}\p{Ll}|[a-z]{1,8}\d{1,2}[a-z]{1,2}\d?|\d{1,5}|20\d{6})$`)
+		`\p{Lu}\p{Ll}|[\p{Lo}\p{Lm}]+|[a-z]{1,8}\d{1,2}[a-z]{1,2}\d?|\d{1,5}|20\d{6})$`)
 	consonants = lazy(`(?i)[b-df-hj-np-tv-xz]{6}`)
 )
 
@@ -49,6 +49,15 @@ func worthSearching(value string, certain bool) bool {
 // isPlain reports whether text is made of words and small numbers, as names that
 // people choose are and as generated secrets are not.
 func isPlain(text string) bool {
+	text = strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsMark(r):
+			return -1
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		}
+		return r
+	}, text)
 	if len(text) > 200 || strings.ContainsFunc(text, isOddPunctuation) || len(findCredentials(text)) > 0 {
 		return false
 	}

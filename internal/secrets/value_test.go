@@ -50,6 +50,7 @@ POSTGRES_DB=shop_development
 APP_NAME=My Shop
 MAIL_FROM=shop@example.com
 APP_MODULE=shop.main:app
+APP_TITLE=商店 Cafe` + "\u0301\u00a0" + `Shop
 APP_TAG=3f9a2c1
 TRUSTED_HOSTS=^(localhost|app)$
 AWS_REGION=eu-west-1
