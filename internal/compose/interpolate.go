@@ -106,7 +106,8 @@ func (a *assembler) interpolateText(text string, path []string) (any, error) {
 }
 
 func (a *assembler) fill(text string, unset func(name string, required bool) string) (string, error) {
-	return substitution{lookup: a.lookup, unset: unset}.apply(text, 0)
+	// A load without values only surveys the project. One with values may start it, and is as strict as Compose.
+	return substitution{lookup: a.lookup, unset: unset, lenient: a.env == nil}.apply(text, 0)
 }
 
 func (a *assembler) lookup(name string) (string, bool) {

@@ -12,6 +12,8 @@ type substitution struct {
 	lookup func(name string) (string, bool)
 	// unset gives the text for a variable with no value and no default.
 	unset func(name string, required bool) string
+	// lenient reads the slip ${NAME:default} as ${NAME}.
+	lenient bool
 }
 
 func (s substitution) apply(text string, depth int) (string, error) {
@@ -55,6 +57,9 @@ func (s substitution) apply(text string, depth int) (string, error) {
 func (s substitution) reference(reference string, depth int) (string, error) {
 	name := leadingName(reference)
 	operator, strict := strings.CutPrefix(reference[len(name):], ":")
+	if s.lenient && strict && strings.IndexAny(operator, "-+?") != 0 {
+		operator, strict = "", false
+	}
 	if name == "" || (strict || operator != "") && strings.IndexAny(operator, "-+?") != 0 {
 		return "", fmt.Errorf("${%.40s} is not a valid variable; write $$ for a dollar sign", reference)
 	}

@@ -45,6 +45,10 @@ func (g *gathering) app(svc *service) (App, *dockerfile.Stage, error) {
 	}
 	app.Mounts = g.appMounts(svc, stage)
 	app.Workdir = workdirIn(app.Mounts, cmp.Or(settings.Workdir, svc.WorkingDir, stage.Workdir))
+	if stage != svc.stage && devStages.in(stage.Name) == "" && settings.Workdir == "" {
+		// A build stage ends up in the folder of the one program that it builds.
+		app.Workdir = workdirIn(app.Mounts, "")
+	}
 	if !app.ImageFromConfig {
 		app.Entrypoint = wrapper(svc, stage)
 	}

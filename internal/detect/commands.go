@@ -205,7 +205,7 @@ func phpCommands(f folder, manager stack.Manager, stage *dockerfile.Stage) (inst
 func pythonCommands(f folder, manager stack.Manager, stage *dockerfile.Stage) (install, test string) {
 	requirements := slices.Concat(
 		f.find("requirements.txt"),
-		firstOf(f.find("requirements[-_]dev*.txt", "dev[-_]requirements.txt", "requirements[-_]test*.txt",
+		firstOf(f.find("requirements?dev*.txt", "dev?requirements.txt", "requirements?test*.txt",
 			"requirements/local.txt", "requirements/dev*.txt", "requirements/test*.txt", "requirements/base.txt")),
 	)
 	project := f.read("pyproject.toml")

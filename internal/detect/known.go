@@ -57,6 +57,7 @@ var (
 		selenium seleniarm chrome chromium browserless firefox wiremock mockserver toxiproxy httpbin emulator
 		certbot letsencrypt ngrok cloudflared tailscale gotenberg tika clamav imgproxy thumbor soketi mercure centrifugo
 		swagger redoc ollama n8n metabase superset hasura postgrest sonarqube jenkins verdaccio registry sftp debezium`)
+	runtimes     = words(`php phpfpm node nodejs python uwsgi ruby passenger`)
 	baseSystems  = words(`alpine debian ubuntu busybox fedora centos rockylinux almalinux amazonlinux archlinux ubi wolfi scratch`)
 	runtimeOnly  = words(`scratch distroless jre aspnet runtime static chiseled`)
 	appNames     = words(`app application web webapp website site api backend server service main core php phpfpm fpm django rails laravel symfony flask fastapi phoenix node wordpress drupal`)
@@ -101,7 +102,10 @@ func imageStacks(image string) []string {
 		parts = split(image)
 	}
 	for _, s := range stack.All() {
-		if slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(s.Images, strings.TrimRight(part, "0123456789")) }) {
+		if slices.ContainsFunc(parts, func(part string) bool {
+			// "go" names an image of Go, but in "go-shop" only what the shop is written in.
+			return slices.Contains(s.Images, strings.TrimRight(part, "0123456789")) && (part != "go" || path.Base(imageName(image)) == part)
+		}) {
 			names = append(names, s.Name)
 		}
 	}
@@ -112,7 +116,7 @@ func imageStacks(image string) []string {
 func isServerImage(image string) bool {
 	name := imageName(image)
 	if word := infrastructure(path.Base(name)); word != "" {
-		return !webServers.has(word) || len(imageStacks(path.Base(name))) == 0
+		return !webServers.has(word) || runtimes.in(path.Base(name)) == ""
 	}
 	return infrastructure(name) != "" && len(imageStacks(image)) == 0
 }

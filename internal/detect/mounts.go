@@ -69,6 +69,15 @@ func (g *gathering) appMounts(svc *service, stage *dockerfile.Stage) []Mount {
 		}
 	}
 	workdir := cmp.Or(g.config.App.Workdir, svc.WorkingDir, stage.Workdir)
+	for _, mount := range mounts {
+		// With src/app at /code/app and commands that start in /code, src belongs at /code.
+		rest, below := strings.CutPrefix(mount.Target, workdir+"/")
+		if _, mounted := hostPath(mounts, workdir); below && !mounted && canMount(workdir) && mount.holdsSource(workdir) {
+			if parent, same := strings.CutSuffix("/"+mount.Source, "/"+rest); same {
+				add(Mount{Source: path.Join(".", parent), Target: workdir})
+			}
+		}
+	}
 	covered := slices.ContainsFunc(mounts, func(m Mount) bool { return under(m.Target, workdir) })
 	if !slices.ContainsFunc(mounts, func(m Mount) bool { return m.holdsSource(workdir) }) || g.config.App.Workdir != "" && !covered {
 		for _, target := range []string{path.Clean(workdir), layout.ProjectDir, "/pi-project"} {
@@ -119,7 +128,7 @@ func (g *gathering) copiedSource(svc *service, stage *dockerfile.Stage) (Mount, 
 			source, target = path.Dir(source), path.Dir(target)
 		}
 		atWorkdir := stage.Workdir != "" && under(target, stage.Workdir)
-		if worth == 0 || !canMount(target) || worth < 6 && !atWorkdir && (manifest || !isSourceTarget(target)) {
+		if worth == 0 || !canMount(target) || worth < 6 && !atWorkdir && (manifest || stage.Workdir == "" || !isSourceTarget(target)) {
 			continue
 		}
 		if atWorkdir {
@@ -147,10 +156,11 @@ func workdirIn(mounts []Mount, wanted string) string {
 
 // hostPath gives the project's path that is mounted at a container path.
 func hostPath(mounts []Mount, target string) (string, bool) {
-	for _, mount := range slices.Backward(mounts) {
-		if under(mount.Target, target) {
-			return path.Join(mount.Source, strings.TrimPrefix(target, mount.Target)), true
+	var inner Mount
+	for _, mount := range mounts {
+		if under(mount.Target, target) && len(mount.Target) > len(inner.Target) {
+			inner = mount
 		}
 	}
-	return "", false
+	return path.Join(inner.Source, strings.TrimPrefix(target, inner.Target)), inner.Target != ""
 }

@@ -154,7 +154,7 @@ func (g *gathering) chooseToolchains(svc *service) {
 	if err != nil || svc.Name == "" {
 		parts = g.findParts(App{Workdir: "/", Mounts: []Mount{{Source: ".", Target: "/"}}})
 	}
-	if err != nil || svc.Name == "" || len(parts) > 0 && lacksToolchain(svc, stage, parts[0].stack) {
+	if err != nil || svc.Name == "" || len(parts) > 0 && g.lacksToolchain(svc, stage, parts[0].stack) {
 		cfg.App.Image = plainImage
 		if len(parts) > 0 {
 			cfg.App.Image = parts[0].stack.Image
@@ -167,10 +167,11 @@ func (g *gathering) chooseToolchains(svc *service) {
 		available = unique(append(available, commandStacks(svc.commandLine())...))
 	}
 	// A manifest counts only if the image has its tools, as far as that is known.
-	known := len(imageStacks(stage.Image)) > 0 && (svc.build != nil || cfg.App.Image != "" || isStockImage(stage.Image))
+	own := imageStacks(stage.Image)
+	known := len(own) > 0 && (svc.build != nil || cfg.App.Image != "" || isStockImage(stage.Image))
 	parts = slices.DeleteFunc(parts, func(p part) bool { return known && !slices.Contains(available, p.stack.Name) })
-	slices.SortStableFunc(parts, func(a, b part) int { return rankIn(available, a.stack.Name) - rankIn(available, b.stack.Name) })
-	if own := imageStacks(stage.Image); len(own) > 0 || len(parts) == 0 && len(available) > 0 {
+	slices.SortStableFunc(parts, func(a, b part) int { return rankIn(own, a.stack.Name) - rankIn(own, b.stack.Name) })
+	if len(own) > 0 || len(parts) == 0 && len(available) > 0 {
 		cfg.Stacks = []string{available[0]}
 	}
 	for _, p := range parts {
@@ -194,7 +195,7 @@ func isStockImage(image string) bool {
 }
 
 // lacksToolchain recognises an image that only runs a compiled program.
-func lacksToolchain(svc *service, stage *dockerfile.Stage, s stack.Stack) bool {
+func (g *gathering) lacksToolchain(svc *service, stage *dockerfile.Stage, s stack.Stack) bool {
 	if isRuntimeOnly(stage) && svc.build != nil {
 		return s.Compiled || len(stageStacks(stage)) == 0 && runtimeOnly.in(stage.Image)+webServers.in(stage.Image) != ""
 	}
@@ -202,7 +203,7 @@ func lacksToolchain(svc *service, stage *dockerfile.Stage, s stack.Stack) bool {
 		mountsSource := slices.ContainsFunc(svc.Volumes, func(v types.ServiceVolumeConfig) bool {
 			return !looksLikeFile(v.Source) && isSourceName(v.Source) && isSourceTarget(v.Target)
 		})
-		return s.Compiled && !mountsSource && !slices.Contains(stageStacks(stage), s.Name)
+		return s.Compiled && !mountsSource && (!slices.Contains(stageStacks(stage), s.Name) || isOwnImage(svc.Image, g.lookAround().names))
 	}
 	return false
 }

@@ -66,11 +66,36 @@ func (s *survey) rank(around surroundings) Ranking {
 		}
 		ranking.Candidates = append(ranking.Candidates, c)
 	}
+	s.preferBackEnd(ranking.Candidates)
 	slices.SortStableFunc(ranking.Candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	if len(ranking.Candidates) > 0 && ranking.Candidates[0].Score >= enough {
 		ranking.Service = ranking.Candidates[0].Name
 	}
 	return ranking
+}
+
+// preferBackEnd marks down a Node service that uses no database, when there is
+// an app in another language for it to be the front end of.
+func (s *survey) preferBackEnd(candidates []Candidate) {
+	backEnd := slices.IndexFunc(candidates, func(c Candidate) bool {
+		stage := s.service(c.Name).workingStage()
+		return c.Score >= 2*enough && !isNode(stage) && len(imageStacks(stage.Image)) > 0
+	})
+	for i, c := range candidates {
+		if svc := s.service(c.Name); backEnd >= 0 && c.Score >= enough && isNode(svc.workingStage()) && s.dataStoreOf(svc) == "" {
+			candidates[i].add(-20, "looks like a front end to %s", candidates[backEnd].Name)
+		}
+	}
+}
+
+// dataStoreOf names a database or the like that the service depends on, or returns "".
+func (s *survey) dataStoreOf(svc *service) string {
+	for _, name := range sortedKeys(svc.DependsOn) {
+		if dataStores.in(name+" "+imageName(s.Model.Services[name].Image)) != "" || name == "db" || name == "database" {
+			return name
+		}
+	}
+	return ""
 }
 
 func (c *Candidate) add(points int, format string, args ...any) {
@@ -202,11 +227,8 @@ func (c *Candidate) weighRole(s *survey, svc *service, around surroundings) {
 	if word := backgroundCommands.in(strings.Join(svc.Command, " ")); word != "" {
 		c.add(-6, "runs %s in the background", word)
 	}
-	for _, name := range sortedKeys(svc.DependsOn) {
-		if dataStores.in(name+" "+imageName(s.Model.Services[name].Image)) != "" || name == "db" || name == "database" {
-			c.add(9, "depends on %s", name)
-			break
-		}
+	if store := s.dataStoreOf(svc); store != "" {
+		c.add(9, "depends on %s", store)
 	}
 	if len(svc.Ports) > 0 {
 		c.add(3, "publishes a port")

@@ -56,11 +56,14 @@ func related(stage, current *dockerfile.Stage) bool {
 // builderWorth prefers a stage with the source, and the program's own to that of its web assets.
 func builderWorth(stage *dockerfile.Stage) int {
 	worth := 0
-	if !isNode(stage) {
+	if buildStages.in(stage.Name) != "" {
 		worth++
 	}
-	if copiesSource(stage) {
+	if !isNode(stage) {
 		worth += 2
+	}
+	if copiesSource(stage) {
+		worth += 4
 	}
 	return worth
 }
@@ -94,8 +97,10 @@ func isRuntimeOnly(stage *dockerfile.Stage) bool {
 func stageStacks(stage *dockerfile.Stage) []string {
 	stacks := imageStacks(stage.Image)
 	for _, copied := range stage.Copies {
-		if copied.From != "" && copied.Stage == nil {
+		if copied.Stage == nil {
 			stacks = append(stacks, imageStacks(copied.From)...)
+		} else if under("usr/local", copied.Source) && !under("usr/local/bin", copied.Source) && !under("usr/local/src", copied.Source) {
+			stacks = append(stacks, imageStacks(copied.Stage.Image)...)
 		}
 	}
 	return unique(append(stacks, commandStacks(scripts(stage))...))

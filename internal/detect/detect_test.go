@@ -1,0 +1,205 @@
+package detect
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
+
+	"pisetup/internal/compose"
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+)
+
+// load makes a repository from a Compose file's services, followed by an archive of other files.
+func load(t *testing.T, dir, services string) *compose.Project {
+	t.Helper()
+	root := filepath.Join(t.TempDir(), "shop")
+	archive := "-- .git/HEAD --\n-- " + filepath.Join(dir, "compose.yaml") + " --\nservices:\n" + services
+	if err := txtar.Write(txtar.Parse([]byte(archive)), root); err != nil {
+		t.Fatal(err)
+	}
+	source, err := compose.Find(filepath.Join(root, dir), nil, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	project, err := compose.Load(context.Background(), source, compose.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return project
+}
+
+func initialise(t *testing.T, project *compose.Project, service string) (*config.Config, *Facts) {
+	t.Helper()
+	cfg := Propose(project, service)
+	if err := cfg.Validate(); err != nil {
+		t.Fatal(err)
+	}
+	facts, err := Gather(project, cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cfg, facts
+}
+
+func equal(t *testing.T, want, got any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestRank(t *testing.T) {
+	for _, c := range []struct{ want, services string }{
+		{"app", " app: {build: ., volumes: ['.:/home/app/src:z']}"},
+		{"php", " app: {image: nginx, volumes: ['.:/var/www']}\n php: {image: 'php:8-fpm', volumes: ['.:/var/www']}"},
+		{"site", " celery: {build: ., volumes: ['.:/app']}\n site: {build: ., volumes: ['.:/app']}"},
+		{"main", " main: {image: example.com/team/shop}\n other: {image: example.com/team/other}\n-- go.mod --"},
+		{"b", " a: {build: .}\n b: {image: debian}\n-- devcontainer.json --\n{\n// \"service\": \"a\",\n\"service\": \"b\"}"},
+		{"", " db: {image: postgres}\n metrics: {image: prom/node-exporter}\n-- go.mod --"},
+		{"", " app: {build: .}\n-- Dockerfile --\nFROM postgres:17\nCOPY init.sql /docker-entrypoint-initdb.d/"},
+	} {
+		equal(t, c.want+c.services, Rank(load(t, "", c.services)).Service+c.services)
+	}
+}
+
+func TestExecutorStageAndSource(t *testing.T) {
+	for _, c := range []struct {
+		dockerfile, target, workdir string
+		dependencies                []string
+	}{
+		{"FROM golang AS build\nWORKDIR /src\nCOPY . .\nFROM scratch\nCOPY --from=build /src/shop /", "build", "/src", nil},
+		{"FROM node AS base\nWORKDIR /app\nCOPY package*.json ./\nFROM base AS dev\nRUN npm ci\nFROM base", "dev", "/app", []string{"/app/node_modules"}},
+		{"ARG V=3\nFROM python:$V\nENV HOME=/srv/shop\nWORKDIR $HOME\nCOPY api ./api\nRUN uv sync", "", "/srv/shop", []string{"/srv/shop/.venv"}},
+		{"FROM debian\nWORKDIR /usr/local/bin\nCOPY . .", "", "/workspace", nil},
+	} {
+		_, facts := initialise(t, load(t, "", " app: {build: .}\n-- Dockerfile --\n"+c.dockerfile), "app")
+		equal(t, App{
+			Service: "app", Build: &Build{"app", ".", "Dockerfile", c.target}, Workdir: c.workdir,
+			Mounts: []Mount{{Source: ".", Target: c.workdir}}, DependencyDirs: c.dependencies,
+		}, facts.App)
+	}
+}
+
+func TestEntrypointIsKeptOnlyAsWrapper(t *testing.T) {
+	for entrypoint, want := range map[string]string{"tini -- /entrypoint.sh": "/entrypoint.sh", "bundle exec": "bundle exec", "node server.js": ""} {
+		_, facts := initialise(t, load(t, "", " app: {image: a, entrypoint: "+entrypoint+"}"), "app")
+		equal(t, want, strings.Join(facts.App.Entrypoint, " "))
+	}
+}
+
+func TestHostAccessIsLeftOut(t *testing.T) {
+	cfg, facts := initialise(t, load(t, "docker", ` app:
+  image: ruby
+  privileged: true
+  network_mode: host
+  env_file: [../.env, /etc/host.env]
+  volumes: ["..:/app", "../.git:/git", "/var/run/docker.sock:/var/run/docker.sock", "~/.ssh:/ssh", ".:/pi-shared", /app/tmp]
+`), "app")
+	equal(t, "..", cfg.Compose.Root)
+	equal(t, []Mount{{".", "/app", false}, {".git", "/git", true}}, facts.App.Mounts)
+	equal(t, [][]string{{"/app/tmp"}, {"/usr/local/bundle"}, {".env"}}, [][]string{facts.App.DependencyDirs, facts.App.WritableDirs, facts.SecretFiles})
+	var fields []string
+	for _, left := range facts.LeftOut {
+		fields = append(fields, left.Field)
+	}
+	equal(t, []string{"volumes: /var/run/docker.sock", "volumes: /ssh", "volumes: /pi-shared", "env_file: host.env", "privileged", "network_mode"}, fields)
+}
+
+func TestNothingOutsideTheRepositoryIsUsed(t *testing.T) {
+	project := load(t, "", " app: {build: .}\n far: {build: ..}\n-- inside --\nFROM node\nWORKDIR /inside")
+	cfg := Propose(project, "far")
+	equal(t, []string{"", plainImage}, []string{cfg.Compose.Root, cfg.App.Image})
+	cfg.Compose.Root = ".."
+	if _, err := Gather(project, cfg); err == nil {
+		t.Error("a root above the repository was accepted")
+	}
+	if err := os.WriteFile(filepath.Join(project.Top, "../outside"), []byte("FROM node\nWORKDIR /outside"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for target, want := range map[string]string{"inside": "/inside", "../outside": "/workspace"} {
+		link := filepath.Join(project.Top, "Dockerfile")
+		os.Remove(link)
+		if err := os.Symlink(target, link); err != nil {
+			t.Fatal(err)
+		}
+		_, facts := initialise(t, project, "app")
+		equal(t, want, facts.App.Workdir)
+	}
+}
+
+func TestTwins(t *testing.T) {
+	_, facts := initialise(t, load(t, "", ` app:
+  image: php
+  links: ["db:database"]
+  depends_on: {migrate: {condition: service_completed_successfully}, router: {condition: service_started}}
+  environment: {CACHE: "redis://unused:pw@shop-cache:6379/0", DB_USER: unused}
+ db:
+  image: postgres
+  volumes: ["./pg:/var/lib/postgresql/data", "./init:/docker-entrypoint-initdb.d", "./odd:/odd", "/srv/rows:/backup"]
+ migrate: {image: flyway, depends_on: [db], environment: {SMTP_HOST: mail}}
+ cache: {image: redis, container_name: shop-cache}
+ mail: {image: mailpit}
+ router: {image: traefik, volumes: ["/var/run/docker.sock:/var/run/docker.sock"]}
+ unused: {image: mysql}
+`), "app")
+	equal(t, []Twin{
+		{Service: "cache", Hostnames: []string{"cache", "shop-cache"}, Reason: "app names it in CACHE", Image: "redis"},
+		{
+			Service: "db", Hostnames: []string{"db", "database"}, Reason: "app depends on it", Image: "postgres",
+			Mounts: []Mount{{"init", "/docker-entrypoint-initdb.d", true}}, DataDirs: []string{"/var/lib/postgresql/data", "/odd", "/backup"},
+		},
+		{Service: "mail", Hostnames: []string{"mail"}, Reason: "migrate names it in SMTP_HOST", Image: "mailpit"},
+		{Service: "migrate", Hostnames: []string{"migrate"}, Reason: "app depends on it", Image: "flyway", DependsOn: []string{"db"}, OneShot: true},
+	}, facts.Twins)
+}
+
+func TestRenamedApp(t *testing.T) {
+	cfg := config.Default()
+	cfg.App.Service = "old"
+	facts, err := Gather(load(t, "", " web: {build: ., volumes: ['.:/app']}\n db: {image: postgres}"), cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, []string{"old", "web"}, []string{facts.RenamedFrom, facts.App.Service})
+	_, err = Gather(load(t, "", " web: {build: .}\n api: {build: .}"), cfg)
+	if !strings.Contains(hint.Of(err), "api or web") {
+		t.Errorf("got %v with hint %q", err, hint.Of(err))
+	}
+}
+
+func TestNamesAndPort(t *testing.T) {
+	cfg := Propose(load(t, "", " app: {image: a, ports: ['8080:80'], command: 'wait auth:8080'}"), "app")
+	equal(t, []any{8080, "shop-exec", config.Default().Names}, []any{cfg.Port, cfg.Alias, cfg.Names})
+	cfg = Propose(load(t, "", " app: {image: a, ports: ['80:8080']}\n proxy: {image: a, profiles: [pi]}\n pi-hole: {image: a}"), "app")
+	equal(t, 8180, cfg.Port)
+	equal(t, config.Names{Pi: "pi", Executor: "executor", Proxy: "pisetup-proxy2", Shared: "pisetup-shared", Profile: "pisetup", Prefix: "pisetup-"}, cfg.Names)
+}
+
+func TestCommands(t *testing.T) {
+	const needy = "\n{\"dependencies\": {\"a\": \"1\"}, \"scripts\": {\"test\": \"jest\"}}\n"
+	for _, c := range []struct{ image, files, stacks, setup, test string }{
+		{"node", "-- package.json --\n{\"scripts\": {\"test\": \"node --test\"}}", "node", "", "npm test"},
+		{"node", "-- pnpm-lock.yaml --\n-- package.json --" + needy, "node", "corepack pnpm install --frozen-lockfile", "corepack pnpm test"},
+		{"golang", "-- go.mod --\nmodule a\n-- package.json --" + needy, "go", "", "go test ./..."},
+		{"golang", "-- a;b/go.mod --\nrequire b v1", "go", "(cd 'a;b' && go mod download)", "(cd 'a;b' && go test ./...)"},
+		{"python", "-- requirements.txt --\n# none\n", "python", "", "python3 -m unittest"},
+		{"python", "-- requirements.txt --\nflask\n-- requirements-dev.txt --\npytest", "python", "python3 -m pip install -r requirements.txt -r requirements-dev.txt", "python3 -m pytest"},
+		{"php", "-- composer.json --\n{\"require\": {\"php\": \"8\"}}", "php", "", ""},
+		{"team/tools", "-- Gemfile --\n-- .rspec --\n-- web/yarn.lock --\n-- web/package.json --" + needy, "ruby node", "bundle install && (cd web && yarn install --frozen-lockfile --production=false)", "bundle exec rspec"},
+	} {
+		cfg, _ := initialise(t, load(t, "", " app: {image: "+c.image+", volumes: ['.:/app']}\n"+c.files), "app")
+		equal(t, []string{c.stacks, c.setup, c.test}, []string{strings.Join(cfg.Stacks, " "), cfg.Commands.Setup, cfg.Commands.Test})
+	}
+}
+
+func TestNoAppGetsStockImageAndDatabases(t *testing.T) {
+	cfg, facts := initialise(t, load(t, "", " db: {image: postgres}\n ui: {image: adminer}\n-- Cargo.toml --"), "")
+	equal(t, []string{"rust:1", "/workspace", "index.crates.io"}, []string{facts.App.Image, facts.App.Workdir, cfg.Network.Allow[0].Name})
+	equal(t, []string{"db"}, cfg.Twins.Add)
+}
