@@ -25,6 +25,7 @@ import (
 type trial struct {
 	source, pisetup string
 	frontEnd        []string
+	invalid         bool
 
 	label struct {
 		Dir     string   `json:"dir"`
@@ -80,7 +81,7 @@ func (t *trial) roundTrip() error {
 	before, loadErr := t.model(nil)
 	printed, frontEndErr := t.printedConfig()
 	if _, err := t.command(t.pisetup, append([]string{"init", "--yes"}, t.fileFlags()...)...); err != nil {
-		if t.refused = t.label.Verdict == "invalid"; t.refused {
+		if t.refused = t.invalid || t.label.Verdict == "invalid"; t.refused {
 			return nil
 		}
 		return err

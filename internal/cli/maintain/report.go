@@ -48,9 +48,6 @@ func worthADiff(drift project.Drift) bool {
 }
 
 func printText(app *ui.App, r report) error {
-	if r.err != nil {
-		return nil //nolint:nilerr // the caller returns it
-	}
 	for _, drift := range r.drift {
 		writeHeading(app.Out, drift.Path, drift.Line, ui.Red, string(drift.Kind), drift.Cause+"; "+drift.Fix)
 		if worthADiff(drift) {
@@ -63,6 +60,9 @@ func printText(app *ui.App, r report) error {
 }
 
 func summarise(app *ui.App, r report) {
+	if r.err != nil {
+		return
+	}
 	summary := "The generated files are fresh, and the walls are whole"
 	waived := len(r.findings) - rules.Unwaived(r.findings)
 	if r.problems() > 0 {
@@ -126,7 +126,6 @@ func printGitHub(app *ui.App, r report) error {
 	if r.err != nil {
 		file, line := placeOf(r.err)
 		annotate("error", file, line, "could not check", strings.TrimSpace(r.err.Error()+"\n"+hint.Of(r.err)))
-		return nil
 	}
 	for _, drift := range r.drift {
 		message := drift.Cause + "; " + drift.Fix
