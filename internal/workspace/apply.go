@@ -45,12 +45,9 @@ func (w *Workspace) Apply(ctx context.Context, options ApplyOptions) (*ApplyRepo
 		if err != nil || !op.Filled {
 			return err
 		}
-		all := changes
-		if changes, err = Select(changes, options.Paths); err != nil {
-			// A protected file may be named for the sake of a branch alone.
-			if changes, _ = selectAny(all, options.Paths); op.mirror().Waiting() == 0 {
-				return err
-			}
+		// A protected file may be named for the sake of a branch alone.
+		if changes, err = Select(changes, options.Paths); err != nil && op.mirror().Waiting() == 0 {
+			return err
 		}
 		named := map[string]bool{}
 		for _, name := range cleanPaths(options.Paths) {
@@ -70,7 +67,7 @@ func (w *Workspace) Apply(ctx context.Context, options ApplyOptions) (*ApplyRepo
 			}
 			report.Held = append(report.Held, c)
 		}
-		if report.Branches, err = op.receiveCommits(named); err != nil {
+		if report.Branches, err = op.receiveCommits(cleanPaths(options.Paths)); err != nil {
 			return err
 		}
 		return op.apply(chosen, func(name string) bool { return options.Overwrite && named[name] }, report)
@@ -118,10 +115,11 @@ func countRemovals(changes []Change) (count int) {
 }
 
 // Select returns the changes at or below the paths, or all of them if there are no paths.
+// A path without changes is an error, which comes with the changes of the others.
 func Select(changes []Change, paths []string) ([]Change, error) {
 	selected, unmatched := selectAny(changes, paths)
 	if unmatched != "" {
-		return nil, hint.Errorf("see the agent's changes with `pisetup diff --summary`", "the agent has not changed %s", unmatched)
+		return selected, hint.Errorf("see the agent's changes with `pisetup diff --summary`", "the agent has not changed %s", unmatched)
 	}
 	return selected, nil
 }

@@ -46,16 +46,16 @@ func (op *operation) followCommits(s *scope, sources []*source) (string, error) 
 	return op.Git.Withheld, err
 }
 
-// Branches returns the agent's commits that wait, and what an apply that names no file would do with them.
-func (w *Workspace) Branches(ctx context.Context) (branches []history.Branch, err error) {
+// Branches returns the agent's commits that wait, and what an apply that names these files would do with them.
+func (w *Workspace) Branches(ctx context.Context, named ...string) (branches []history.Branch, err error) {
 	err = w.operate(ctx, func(op *operation) error {
-		branches, err = op.receiveCommits(nil)
+		branches, err = op.receiveCommits(cleanPaths(named))
 		return err
 	})
 	return branches, err
 }
 
-func (op *operation) receiveCommits(named map[string]bool) ([]history.Branch, error) {
+func (op *operation) receiveCommits(named []string) ([]history.Branch, error) {
 	if op.mirror().Waiting() == 0 {
 		return nil, nil
 	}
@@ -73,7 +73,7 @@ func (op *operation) receiveCommits(named map[string]bool) ([]history.Branch, er
 		if _, err := op.project.Lstat(touch.Path); err == nil && op.entries[touch.Path] == nil && s.ignores(touch.Path, true) && !touch.IsSubmodule {
 			verdict = verdict.Or(class.Verdict{Class: class.Ignored, Reason: "git ignores the folder of that name"})
 		}
-		if verdict.Class < class.Protected || verdict.Class == class.Protected && named[touch.Path] && !slices.Contains(op.options.Declared, touch.Path) {
+		if verdict.Class < class.Protected || verdict.Class == class.Protected && slices.Contains(named, touch.Path) {
 			return ""
 		}
 		return fmt.Sprintf("it touches %s, which is %s: %s", touch.Path, verdict.Class, verdict.Reason)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"pisetup/internal/secrets"
 	"pisetup/internal/workspace/class"
 	"pisetup/internal/workspace/nofollow"
 )
@@ -123,25 +122,31 @@ func (op *operation) scanProject(s *scope, known map[string]*entry, unreadable *
 // makeStandIns shows the filter every secret before it asks for the first
 // stand-in, so that a value is faked in all files or in none.
 func (op *operation) makeStandIns(found []*source, unreadable *notes) error {
-	err := each(op.ctx, len(found), func(i int) error {
-		f := found[i]
-		if !f.suspect && (f.origin == tracked || f.info.Size > smallFile || f.info.IsLink()) {
-			return nil
-		}
+	read := func(f *source) []byte {
 		content, err := op.readForFilter(f)
 		if err != nil {
 			unreadable.failed(f.path, err)
 			f.dropped = true
-		} else if f.suspect || secrets.HoldsCredential(content) {
-			f.content = content
 		}
-		return nil
-	})
+		return content
+	}
 	for _, f := range found {
-		if f.content != nil {
+		if !f.suspect {
+			continue
+		}
+		if f.content = read(f); f.content != nil {
 			op.filter.Learn(f.path, f.content, f.origin == tracked)
 		}
 	}
+	// An untracked file of any name may hold a credential, or a copy of a known secret.
+	err := each(op.ctx, len(found), func(i int) error {
+		if f := found[i]; !f.suspect && f.origin != tracked && f.info.Size <= smallFile && !f.info.IsLink() {
+			if content := read(f); op.filter.Holds(content) {
+				f.content = content
+			}
+		}
+		return nil
+	})
 	for _, f := range found {
 		if f.content == nil {
 			continue

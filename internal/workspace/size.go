@@ -49,6 +49,20 @@ func (w *Workspace) Grown(ctx context.Context) (int64, error) {
 
 func (w *Workspace) markStart() { w.syncedAt.CompareAndSwap(0, time.Now().UnixNano()) }
 
+// Remove deletes a state folder, whatever permissions the agent left in it.
+func Remove(state string) error {
+	if os.RemoveAll(state) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(state, func(name string, entry os.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700) // RemoveAll reports what still resists
+		}
+		return nil
+	})
+	return os.RemoveAll(state)
+}
+
 // compact moves to a new store once most of the old one is content that nothing refers to.
 func (op *operation) compact() error {
 	const slack = 64 << 20

@@ -1,0 +1,79 @@
+// Package review shows the agent's changes and takes them, drops them or takes them back.
+package review
+
+import (
+	"errors"
+	"path/filepath"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+	"pisetup/internal/project"
+	"pisetup/internal/userdirs"
+	"pisetup/internal/workspace"
+)
+
+// OpenWorkspace returns the project's workspace that --name picks.
+func OpenWorkspace(app *ui.App, p *project.Project) (*workspace.Workspace, error) {
+	return workspace.Open(WorkspaceOptions(app, p))
+}
+
+// WorkspaceOptions are what OpenWorkspace uses, for callers that need another state folder.
+func WorkspaceOptions(app *ui.App, p *project.Project) workspace.Options {
+	options := workspace.Options{
+		Root: p.Root, State: app.Dirs.Workspace(p.Dir, app.Name), Config: p.Config.Workspace,
+		Declared: p.Facts.SecretFiles, FakeKeyFile: app.Dirs.FakeKey(),
+	}
+	for _, file := range append([]string{p.Output}, p.Compose.Files...) {
+		if name, err := filepath.Rel(p.Root, file); err == nil && filepath.IsLocal(name) {
+			options.Protected = append(options.Protected, name)
+		}
+	}
+	return options
+}
+
+// reopen needs neither the Compose files nor a config that loads, so work is never locked away behind a typo.
+func reopen(app *ui.App) (*workspace.Workspace, error) {
+	dir, err := app.ProjectDir()
+	if err != nil {
+		return nil, err
+	}
+	var current *config.Workspace
+	cfg, configErr := config.Load(dir)
+	if configErr == nil {
+		current = &cfg.Workspace
+	}
+	ws, err := workspace.Reopen(app.Dirs.Workspace(dir, app.Name), current)
+	if errors.Is(err, workspace.ErrNone) {
+		return nil, hint.Wrap(err, "start the agent with `%s`", command(app, "run"))
+	}
+	if err == nil && configErr != nil {
+		app.Warnf("using the settings of the last run: %v", configErr)
+	}
+	return ws, err
+}
+
+// command spells out a pisetup command for the workspace in use.
+func command(app *ui.App, words string) string {
+	if app.Name != userdirs.DefaultName {
+		return "pisetup --name " + app.Name + " " + words
+	}
+	return "pisetup " + words
+}
+
+// projectPaths turns arguments, which are relative to where the user is, into paths below the project's root.
+func projectPaths(app *ui.App, ws *workspace.Workspace, args []string) (paths []string, err error) {
+	for _, arg := range args {
+		absolute := arg
+		if !filepath.IsAbs(arg) {
+			absolute = filepath.Join(app.Dir, arg)
+		}
+		name, err := filepath.Rel(ws.Root(), absolute)
+		if err != nil || !filepath.IsLocal(name) {
+			return nil, ui.Exit{Code: 2, Err: hint.Errorf("name a path as `"+command(app, "diff --summary")+"` lists it",
+				"%q lies outside the project", arg)}
+		}
+		paths = append(paths, name)
+	}
+	return paths, nil
+}
