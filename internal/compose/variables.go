@@ -133,6 +133,9 @@ func readEnvFile(top, file string) ([]byte, error) {
 }
 
 func parseEnvFile(file string, text []byte, outer map[string]string) (map[string]string, error) {
+	if bytes.Contains(text, []byte("\r")) && !bytes.Contains(text, []byte("\n")) {
+		return nil, hint.Errorf("Save it with LF or CRLF line ends.", "%s ends its lines with a lone CR, which Compose does not read as a line end", file)
+	}
 	silenceWarnings()
 	values, expanded := map[string]string{}, 0
 	err := dotenv.ParseWithFormat(bytes.NewReader(text), file, values, func(name string) (string, bool) {

@@ -157,6 +157,7 @@ func TestTwins(t *testing.T) {
 		{Service: "mail", Hostnames: []string{"mail"}, Reason: "migrate names it in SMTP_HOST", Image: "mailpit"},
 		{Service: "migrate", Hostnames: []string{"migrate"}, Reason: "app depends on it", Image: "flyway", DependsOn: []string{"db"}, OneShot: true},
 	}, facts.Twins)
+	equal(t, []string{"pg"}, facts.DataFolders)
 }
 
 func TestRenamedApp(t *testing.T) {

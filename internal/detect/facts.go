@@ -15,6 +15,8 @@ type Facts struct {
 	LeftOut []LeftOut
 	// SecretFiles are the env files and secrets that any service names.
 	SecretFiles []string
+	// DataFolders are where the project's databases keep their real data inside Root.
+	DataFolders []string
 }
 
 // App is what the executor is made from.

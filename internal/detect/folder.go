@@ -23,8 +23,8 @@ type folder struct {
 func (s *survey) folder(name string) folder {
 	f := folder{project: s.Project, path: name}
 	top, _ := filepath.EvalSymlinks(s.Top)
-	if real, err := filepath.EvalSymlinks(name); err == nil && compose.Within(top, real) {
-		f.entries, _ = os.ReadDir(real)
+	if resolved, err := filepath.EvalSymlinks(name); err == nil && compose.Within(top, resolved) {
+		f.entries, _ = os.ReadDir(resolved)
 	}
 	return f
 }

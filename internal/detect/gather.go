@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -33,7 +34,7 @@ func Gather(project *compose.Project, cfg *config.Config) (*Facts, error) {
 	if err != nil {
 		return nil, err
 	}
-	facts := &Facts{Root: root, SecretFiles: g.secretFiles()}
+	facts := &Facts{Root: root, SecretFiles: g.secretFiles(), DataFolders: g.dataFolders()}
 	if svc.Name != cfg.App.Service {
 		facts.RenamedFrom = cfg.App.Service
 	}
@@ -101,6 +102,22 @@ func (g *gathering) secretFiles() []string {
 		add(secret.File)
 	}
 	return sortedKeys(files)
+}
+
+func (g *gathering) dataFolders() []string {
+	folders := map[string]bool{}
+	for _, svc := range g.Model.Services {
+		if dataStores.in(cmp.Or(imageName(svc.Image), svc.Name)) == "" {
+			continue
+		}
+		for _, volume := range svc.Volumes {
+			source, inside := g.relative(volume.Source)
+			if inside && source != "." && !volume.ReadOnly && !looksLikeFile(volume.Target) && isDataTarget(volume.Target) {
+				folders[source] = true
+			}
+		}
+	}
+	return sortedKeys(folders)
 }
 
 func sortedKeys[V any](mapping map[string]V) []string { return slices.Sorted(maps.Keys(mapping)) }

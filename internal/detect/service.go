@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"fmt"
 	"path"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,8 @@ type survey struct {
 	// builders maps an image's name to the service that builds it.
 	builders map[string]string
 	services map[string]*service
+	// stages are kept by Dockerfile and build arguments.
+	stages map[string][]*dockerfile.Stage
 }
 
 // service is a Compose service with what its Dockerfile adds.
@@ -34,7 +37,7 @@ type service struct {
 }
 
 func newSurvey(project *compose.Project, root string) *survey {
-	s := &survey{Project: project, root: root, builders: map[string]string{}, services: map[string]*service{}}
+	s := &survey{Project: project, root: root, builders: map[string]string{}, services: map[string]*service{}, stages: map[string][]*dockerfile.Stage{}}
 	for _, name := range slices.Backward(project.Model.ServiceNames()) {
 		if config := project.Model.Services[name]; config.Build != nil && config.Image != "" {
 			s.builders[strings.TrimSuffix(config.Image, ":latest")] = name
@@ -69,12 +72,17 @@ func (s *survey) service(name string) *service {
 // readStages returns nothing for a Dockerfile that is missing or broken: the
 // build will say so better, and the Compose file alone still gives an answer.
 func (s *survey) readStages(build *types.BuildConfig) []*dockerfile.Stage {
+	args := build.Args.ToMapping()
+	key := fmt.Sprintf("%q %q %q", dockerfilePath(build), build.DockerfileInline, args)
+	if stages, ok := s.stages[key]; ok {
+		return stages
+	}
 	content := []byte(build.DockerfileInline)
 	if len(content) == 0 && filepath.IsAbs(build.Context) {
 		content, _ = s.ReadFile(dockerfilePath(build))
 	}
-	stages, _ := dockerfile.Parse(content, build.Args.ToMapping())
-	return stages
+	s.stages[key], _ = dockerfile.Parse(content, args)
+	return s.stages[key]
 }
 
 func dockerfilePath(build *types.BuildConfig) string {

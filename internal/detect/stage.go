@@ -11,8 +11,9 @@ import (
 var (
 	devStages   = words(`dev devel develop development devcontainer local debug`)
 	buildStages = words(`build builder`)
-	// Stages that sound like development but only prepare something for another.
-	partialStages = words(`deps dependencies assets frontend node base`)
+	// Stages that sound like development but only prepare something for another,
+	// or that add Docker's own tools for its Dev Environments.
+	partialStages = words(`deps dependencies assets frontend node base envs`)
 )
 
 // workingStage picks the stage in which the project's commands work: a stage

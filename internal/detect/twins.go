@@ -201,6 +201,10 @@ var (
 	dataFiles   = words(`.db .sqlite .sqlite3 .rdb .aof .log .sock`)
 )
 
+func isDataTarget(target string) bool {
+	return !strings.Contains(target, "initdb") && (dataFolders.in(target) != "" || under("/var/lib", target) || under("/bitnami", target))
+}
+
 // twinVolume gives the twin a path of the project only when that is plainly
 // setup or code. Any other folder may hold the developer's real data.
 func (g *gathering) twinVolume(twin *Twin, svc *service, volume types.ServiceVolumeConfig, store bool) {
@@ -218,7 +222,7 @@ func (g *gathering) twinVolume(twin *Twin, svc *service, volume types.ServiceVol
 		g.leaveOut(svc.Name, "volumes: "+target, "it may hold real data")
 	case inside && (file || setup || code || volume.ReadOnly && !store):
 		twin.Mounts = append(twin.Mounts, Mount{source, target, true})
-	case inside || !file && (dataFolders.in(target) != "" || under("/var/lib", target)):
+	case inside || !file && isDataTarget(target):
 		twin.DataDirs = append(twin.DataDirs, target)
 	default:
 		g.leaveOutBind(svc, volume)

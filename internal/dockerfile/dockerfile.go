@@ -16,8 +16,9 @@ import (
 
 // Limits that keep a hostile file from multiplying itself.
 const (
-	maxInstructions = 2000
-	maxWord         = 4096
+	maxWords  = 20_000
+	maxStages = 200
+	maxWord   = 4096
 )
 
 // Stage is one FROM and what follows it, with all that it inherits from earlier stages.
@@ -72,15 +73,16 @@ func Parse(content []byte, args map[string]string) ([]*Stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(result.AST.Children) > maxInstructions {
-		return nil, fmt.Errorf("more instructions than the limit of %d", maxInstructions)
-	}
+	total := 0
 	r := reader{lexer: shell.NewLex(result.EscapeToken), given: args, global: map[string]string{}}
 	r.args = r.global
 	for _, node := range result.AST.Children {
 		var words []string
 		for next := node.Next; next != nil; next = next.Next {
 			words = append(words, next.Value)
+		}
+		if total += len(words); total > maxWords || len(r.stages) > maxStages {
+			return nil, fmt.Errorf("more than the limit of %d words or %d stages", maxWords, maxStages)
 		}
 		switch instruction := strings.ToLower(node.Value); {
 		case len(words) == 0 && instruction != "entrypoint":
