@@ -97,6 +97,7 @@ func TestWhichFilesAreSecret(t *testing.T) {
 		{".npmrc", "_authToken=" + live, true, true},
 		{".npmrc", "save-exact=true\n", false, false},
 		{"compose.override.yml", "# for debugging\nservices:\n    app: {ports: ['80:80']}\n", false, false},
+		{"compose.override.yml", "# >>> pisetup: services (v1 fb34630b6ec7)\nservices: {pi: {labels: {pisetup.role: pi}, environment: {PISETUP_SECRETS: /app/.env, A: b}}}", false, false},
 		{"deep/hidden.json", "{}", true, true},
 		{"src/app.env.ts", "export const port = 80", false, false},
 		{"scratch.py", "key = '" + live + "'", false, true},

@@ -67,6 +67,9 @@ var (
 
 func commentsHoldSecret(text string) bool {
 	for _, comment := range yamlComment().FindAllString(text, -1) {
+		if strings.Contains(comment, "# >>> pisetup: ") {
+			continue // the mark of a generated block, with its checksum
+		}
 		for _, parts := range commentedValue().FindAllStringSubmatch(comment, -1) {
 			name, value := parts[1]+parts[3], parts[2]+parts[4]
 			if name == "" || value[0] != '$' && (roleOf(name) == secretRole || upperName().MatchString(name) && roleOf(name) == unknownRole) {
@@ -192,11 +195,13 @@ func isGenerated(service *yaml.Node) bool {
 // known fakes only what has been faked elsewhere.
 func (y *yamlFile) known(node *yaml.Node) {
 	for i, child := range node.Content {
-		if node.Kind != yaml.MappingNode {
+		switch name := node.Content[i-i%2].Value; {
+		case node.Kind != yaml.MappingNode:
 			y.known(child)
-		} else if name := node.Content[i-i%2].Value; i%2 == 1 && child.Kind == yaml.ScalarNode && roleOf(name) == secretRole {
+		case i%2 == 0, strings.HasPrefix(name, "PISETUP_"):
+		case child.Kind == yaml.ScalarNode && roleOf(name) == secretRole:
 			y.scalar(child, name)
-		} else if i%2 == 1 {
+		default:
 			y.known(child)
 		}
 	}
