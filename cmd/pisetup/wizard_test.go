@@ -80,6 +80,10 @@ func (term *terminal) Write(data []byte) (int, error) {
 	term.mu.Lock()
 	defer term.mu.Unlock()
 	term.output += string(data)
+	// A form waits for the terminal to say what it is before it ends.
+	if strings.Contains(string(data), "\x1b[c") {
+		_, _ = term.pty.WriteString("\x1b[?62c")
+	}
 	select {
 	case term.arrived <- struct{}{}:
 	default:
