@@ -3,6 +3,7 @@ package record
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -201,6 +202,14 @@ func TestPruneKeepsTheNewestAndTheRunning(t *testing.T) {
 		if err := os.WriteFile(snapshot, make([]byte, 10_000), 0o600); err != nil {
 			t.Fatal(err)
 		}
+	}
+	shared := filepath.Join(t.TempDir(), "contents")
+	err := os.WriteFile(shared, make([]byte, 100_000), 0o600)
+	for _, id := range []string{"2", "3", "4"} {
+		err = errors.Join(err, os.Link(shared, filepath.Join(dir, id, "contents")))
+	}
+	if err != nil {
+		t.Fatal(err)
 	}
 	for _, step := range []struct {
 		limit int64

@@ -70,10 +70,11 @@ func Open(recordsDir, id string) (*Run, error) {
 func Prune(recordsDir string, maxBytes int64) error {
 	names, err := runNames(recordsDir)
 	var total int64
+	linked := map[uint64]bool{}
 	for i, name := range names {
 		dir := filepath.Join(recordsDir, name)
 		if total <= maxBytes {
-			total += size(dir)
+			total += size(dir, linked, i == 0)
 		}
 		if total > maxBytes && i > 0 && !Running(dir) {
 			err = errors.Join(err, os.RemoveAll(dir))
@@ -132,12 +133,16 @@ func readSummary(dir string) (Summary, error) {
 	return run.Summary, nil
 }
 
-func size(dir string) (total int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Type().IsRegular() {
-			if info, err := entry.Info(); err == nil {
-				total += info.Size()
+// size counts a file with several links once, as runs share their snapshots' contents.
+// Those of the newest run are the workspace's too, so deleting runs would not free them.
+func size(dir string, linked map[uint64]bool, newest bool) (total int64) {
+	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		var stat unix.Stat_t
+		if err == nil && entry.Type().IsRegular() && unix.Lstat(path, &stat) == nil {
+			if stat.Nlink == 1 || !newest && !linked[stat.Ino] {
+				total += stat.Size
 			}
+			linked[stat.Ino] = true
 		}
 		return nil
 	})
