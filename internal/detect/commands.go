@@ -23,7 +23,7 @@ type part struct {
 // mounts, then two levels down. Each stack is taken at the first level that has it.
 func (g *gathering) findParts(app App) []part {
 	const mostPerStack = 4
-	var targets, all []string
+	var targets, below []string
 	for _, mount := range app.Mounts {
 		if mount.holdsSource(app.Workdir) {
 			targets = append(targets, mount.Target)
@@ -54,10 +54,11 @@ func (g *gathering) findParts(app App) []part {
 				next = append(next, path.Join(target, name))
 			}
 		}
-		if depth == 0 {
-			all, next = next, slices.DeleteFunc(targets, func(target string) bool { return target == app.Workdir })
-		} else if depth == 1 {
-			next = append(all, next...)
+		switch depth {
+		case 0:
+			below, next = next, slices.DeleteFunc(targets, func(target string) bool { return target == app.Workdir })
+		case 1:
+			next = append(below, next...)
 		}
 		level = unique(next)
 	}

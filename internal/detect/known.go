@@ -41,6 +41,7 @@ func split(text string) []string {
 
 // Words in the names of images and services.
 var (
+	//nolint:misspell // product names
 	dataStores = words(`postgres postgresql postgis pgvector timescaledb timescale citus paradedb pgautoupgrade mysql mariadb percona
 		mssql sqlserver oracle db2 firebird cockroach cockroachdb yugabyte tidb mongo mongodb ferretdb couchdb couchbase cassandra
 		scylla scylladb neo4j memgraph arangodb dgraph surrealdb rethinkdb edgedb ravendb eventstore influxdb questdb clickhouse

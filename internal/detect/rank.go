@@ -196,7 +196,7 @@ func isOwnImage(image string, names []string) bool {
 	own := strings.Join(split(path.Base(imageName(image))), "-")
 	whole := strings.Join(split(imageName(image)), "-")
 	return len(own) > 2 && slices.ContainsFunc(names, func(name string) bool {
-		name = "-" + strings.Join(split(name), "-")
+		name = strings.TrimSuffix("-"+strings.Join(split(name), "-"), "-docker")
 		return strings.HasSuffix(name, "-"+own) || strings.HasSuffix(name, "-"+whole) ||
 			appNames.has(own) && strings.HasSuffix(name, "-"+strings.TrimSuffix(whole, "-"+own))
 	})
