@@ -1,0 +1,167 @@
+package workspace
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+type files = map[string]string
+
+// side is the project or the agent's copy.
+type side struct {
+	t   testing.TB
+	dir string
+}
+
+type fixture struct {
+	t         testing.TB
+	options   Options
+	ws        *Workspace
+	op, agent side
+}
+
+func newFixture(t testing.TB, initial files) *fixture {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	check(t, err)
+	t.Setenv("HOME", filepath.Join(dir, "home"))
+	t.Setenv("XDG_CONFIG_HOME", "")
+	t.Cleanup(func() { check(t, Remove(dir)) })
+	f := &fixture{t: t, op: side{t, filepath.Join(dir, "project")}}
+	f.options = Options{Root: f.op.dir, State: filepath.Join(dir, "state"), FakeKeyFile: filepath.Join(dir, "key")}
+	check(t, os.Mkdir(f.op.dir, 0o755))
+	f.op.write(initial)
+	f.reopen()
+	return f
+}
+
+func newRepo(t testing.TB, initial files) *fixture {
+	f := newFixture(t, initial)
+	f.op.git("init", "-q", "-b", "main")
+	f.op.git("config", "user.name", "test")
+	f.op.git("config", "user.email", "test@example.com")
+	f.op.commit("first")
+	return f
+}
+
+// reopen is a new process.
+func (f *fixture) reopen() {
+	var err error
+	f.ws, err = Open(f.options)
+	check(f.t, err)
+	f.ws.SetRun("run1")
+	f.agent = side{f.t, f.ws.Tree()}
+}
+
+func (f *fixture) sync() SyncReport {
+	f.t.Helper()
+	report, err := f.ws.Sync(f.t.Context())
+	check(f.t, err)
+	return report
+}
+
+func (f *fixture) apply(paths ...string) *ApplyReport {
+	f.t.Helper()
+	report, err := f.ws.Apply(f.t.Context(), ApplyOptions{Paths: paths, Flagged: true})
+	check(f.t, err)
+	return report
+}
+
+// changes maps each path to its kind and class.
+func (f *fixture) changes() files {
+	f.t.Helper()
+	changes, err := f.ws.Changes(f.t.Context())
+	check(f.t, err)
+	found := files{}
+	for _, c := range changes {
+		found[c.Path] = string(c.Kind) + " " + c.Class.String()
+	}
+	return found
+}
+
+func (s side) path(name string) string { return filepath.Join(s.dir, name) }
+
+// write makes a link of content that starts with "-> ", and an executable of one that starts with "#!".
+func (s side) write(contents files) {
+	s.t.Helper()
+	for name, content := range contents {
+		check(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o755))
+		if target, isLink := strings.CutPrefix(content, "-> "); isLink {
+			check(s.t, os.Symlink(target, s.path(name)))
+			continue
+		}
+		check(s.t, os.WriteFile(s.path(name), []byte(content), 0o644))
+		if strings.HasPrefix(content, "#!") {
+			check(s.t, os.Chmod(s.path(name), 0o755))
+		}
+	}
+}
+
+func (s side) remove(names ...string) {
+	for _, name := range names {
+		check(s.t, os.RemoveAll(s.path(name)))
+	}
+}
+
+func (s side) files() files {
+	found := files{}
+	check(s.t, filepath.WalkDir(s.dir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == ".git" && entry.IsDir():
+			return fs.SkipDir
+		case entry.Type() == fs.ModeSymlink:
+			target, _ := os.Readlink(name)
+			found[name[len(s.dir)+1:]] = "-> " + target
+		case entry.Type().IsRegular():
+			content, _ := os.ReadFile(name)
+			found[name[len(s.dir)+1:]] = string(content)
+		}
+		return nil
+	}))
+	return found
+}
+
+func (s side) git(args ...string) string {
+	s.t.Helper()
+	cmd := exec.Command("git", append([]string{"-c", "safe.directory=*", "-c", "protocol.file.allow=always"}, args...)...)
+	cmd.Dir = s.dir
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("git %v: %v\n%s", args, err, output)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func (s side) commit(message string) {
+	s.t.Helper()
+	s.git("add", "-A")
+	s.git("commit", "-q", "-m", message)
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Fatalf("(-want +got):\n%s", diff)
+	}
+}
+
+func holds(t testing.TB, text, part string, want bool) {
+	t.Helper()
+	if strings.Contains(text, part) != want {
+		t.Fatalf("holds %q: want %v in\n%s", part, want, text)
+	}
+}

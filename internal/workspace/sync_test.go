@@ -1,0 +1,179 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const canary = "c4naryV4lue9Zq7xK2"
+
+func names(f files) []string { return slices.Sorted(maps.Keys(f)) }
+
+func TestWhatGoesIn(t *testing.T) {
+	f := newRepo(t, files{".gitignore": "*.log\nbuild/\n.env\ndata/\n", "a/.gitignore": "!keep.log\n", "a/keep.log": "k", "link": "-> a/keep.log"})
+	f.op.write(files{"a/b/x.log": "", "a/build/o": "", "build/forced": "f", "build/.env": "X=1", "new": "n", "data/seed/s": "s", "data/db": "",
+		".env": "PORT=80\nAPI_TOKEN=" + canary + "\n", "notes.txt": "it is " + canary + "\n"})
+	f.op.git("add", "-f", "build/forced")
+	check(t, syscall.Mkfifo(f.op.path("pipe"), 0o600))
+	f.options.Config.Share = []string{"data/seed"}
+	f.reopen()
+	f.sync()
+	want := []string{".env", ".gitignore", "a/.gitignore", "a/keep.log", "build/forced", "data/seed/s", "link", "new", "notes.txt"}
+	equal(t, names(f.agent.files()), want)
+	holds(t, f.agent.files()[".env"], "PORT=80\nAPI_TOKEN=", true)
+	holds(t, fmt.Sprint(side{t, f.options.State}.files()), canary, false)
+	equal(t, f.changes(), files{})
+
+	export := side{t, t.TempDir()}
+	f.agent.write(files{"new": "the agent's"})
+	check(t, f.ws.Export(t.Context(), export.dir))
+	equal(t, names(export.files()), want)
+	equal(t, export.files()["new"], "n")
+	holds(t, fmt.Sprint(export.files()), canary, false)
+
+	f.agent.remove(".env")
+	f.reopen()
+	equal(t, f.sync().Copied, 1)
+	equal(t, slices.Contains(f.ws.Filter().Known(), canary), true)
+}
+
+func TestEditsFollowAndMerge(t *testing.T) {
+	f := newFixture(t, files{"both": "1\n2\n3\n", "clash": "1\n", "gone/f": "g", "mounted": "old"})
+	f.sync()
+	source, err := f.ws.MountSource("mounted")
+	check(t, err)
+	before, _ := os.Stat(source)
+	f.agent.write(files{"both": "1\n2\nagent\n", "clash": "agent\n"})
+	f.op.write(files{"both": "op\n2\n3\n", "clash": "op\n", "mounted": "new"})
+	f.op.remove("gone")
+	equal(t, f.sync().Conflicts, []string{"clash"})
+	equal(t, f.agent.files(), files{"both": "op\n2\nagent\n", "clash": "agent\n", "mounted": "new"})
+	after, _ := os.Stat(source)
+	equal(t, os.SameFile(before, after), true)
+}
+
+func TestAnUnchangedSyncNeedsNoGit(t *testing.T) {
+	f := newRepo(t, files{"a": "1"})
+	time.Sleep(50 * time.Millisecond) // lets the stamps settle
+	f.sync()
+	t.Setenv("PATH", "")
+	f.reopen()
+	equal(t, f.sync(), SyncReport{})
+	equal(t, f.changes(), files{})
+}
+
+func TestLinksInTheTreeAreNotFollowed(t *testing.T) {
+	f := newFixture(t, files{"src/a": "1"})
+	outside := side{t, t.TempDir()}
+	outside.write(files{"a": "1"})
+	f.sync()
+	f.agent.remove("src")
+	f.agent.write(files{"src": "-> " + outside.dir})
+	f.op.write(files{"src/a": "2", "src/b": "2"})
+	f.sync()
+	equal(t, outside.files(), files{"a": "1"})
+	if _, err := f.ws.MountSource("src"); err == nil {
+		t.Error("a mount went through the agent's link")
+	}
+	_, err := f.ws.Discard()
+	check(t, err)
+	f.sync()
+	equal(t, f.agent.files(), f.op.files())
+}
+
+func TestAnUnrulyTree(t *testing.T) {
+	f := newFixture(t, files{"locked/a": "1", "b": "1"})
+	f.sync()
+	time.Sleep(10 * time.Millisecond)
+	f.agent.write(files{"locked/new": "n", "huge": "", "B": "x"})
+	check(t, os.Truncate(f.agent.path("huge"), 1<<40))
+	check(t, syscall.Mkfifo(f.agent.path("pipe"), 0o600))
+	check(t, os.Chmod(f.agent.path("locked/new"), 0))
+	check(t, os.Chmod(f.agent.path("locked"), 0))
+	check(t, os.MkdirAll(f.agent.path("empty/mount/point"), 0o755))
+	equal(t, f.changes(), files{"locked/new": "added ordinary", "huge": "added protected", "B": "added protected"})
+	if grown, err := f.ws.Grown(t.Context()); err != nil || grown == 0 || grown > 1<<20 {
+		t.Errorf("grown by %d, %v", grown, err)
+	}
+	deep := filepath.Join(slices.Repeat([]string{"d"}, 150)...)
+	f.agent.write(files{deep + "/f": "x"})
+	equal(t, len(f.changes()), 4)
+	equal(t, len(f.apply().Applied), 1)
+	equal(t, len(f.apply("huge").Conflicts), 1)
+	_, err := f.ws.Discard()
+	check(t, err)
+	equal(t, f.changes(), files{})
+}
+
+func TestOpenAndLock(t *testing.T) {
+	f := newFixture(t, nil)
+	t.Setenv("HOME", f.op.path("me"))
+	for _, root := range []string{"/", f.op.dir} {
+		_, err := Open(Options{Root: root, State: t.TempDir()})
+		holds(t, fmt.Sprint(err), "home folder", true)
+	}
+	unlock, err := f.ws.Lock()
+	check(t, err)
+	_, err = Lock(f.options.State)
+	equal(t, errors.Is(err, ErrBusy), true)
+	unlock()
+	unlock, err = Lock(f.options.State)
+	check(t, err)
+	unlock()
+}
+
+func TestALostIndexCostsNoWork(t *testing.T) {
+	f := newFixture(t, files{"a": "1"})
+	f.sync()
+	f.agent.write(files{"a": "work"})
+	f.op.remove(".")
+	count, err := Pending(f.options.State)
+	check(t, err)
+	equal(t, count, 1)
+	f.op.write(files{"a": "1"})
+	check(t, os.Remove(f.ws.path(indexFile)))
+	_, err = f.ws.Sync(t.Context())
+	holds(t, fmt.Sprint(err), "is missing", true)
+	equal(t, f.agent.files(), files{"a": "work"})
+}
+
+func TestSnapshot(t *testing.T) {
+	f := newRepo(t, files{"a": "1", "b": "1", "l": "-> a"})
+	f.sync()
+	f.agent.write(files{"c": "#!waiting"})
+	f.agent.remove("b")
+	want, run := f.agent.files(), t.TempDir()
+	check(t, f.ws.Snapshot(t.Context(), run))
+	f.op.write(files{"a": "later"})
+	f.op.commit("later")
+	check(t, Remove(f.options.State))
+	var err error
+	f.ws, err = Restore(t.Context(), run, f.options)
+	check(t, err)
+	f.sync()
+	equal(t, f.agent.files(), want)
+	equal(t, f.changes(), files{})
+	equal(t, f.agent.git("log", "--format=%s"), "first")
+}
+
+func TestCompactionKeepsBasesAndUndo(t *testing.T) {
+	f := newFixture(t, files{"a": "1\n2\n3\n", "big": ""})
+	check(t, os.Truncate(f.op.path("big"), 65<<20))
+	f.sync()
+	f.agent.write(files{"a": "1\n2\nagent\n"})
+	f.apply()
+	f.op.remove("big")
+	f.reopen()
+	f.sync()
+	equal(t, f.ws.cached.Generation, 1)
+	_, err := f.ws.Undo()
+	check(t, err)
+	equal(t, f.op.files(), files{"a": "1\n2\n3\n"})
+}
