@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"pisetup/internal/secrets"
 	"pisetup/internal/workspace/class"
 	"pisetup/internal/workspace/merge"
 	"pisetup/internal/workspace/nofollow"
@@ -90,9 +91,11 @@ func (j *judge) of(c candidate) class.Verdict {
 	if !verdict.Class.ComesBack() {
 		return verdict
 	}
-	if !c.removed && !c.isLink && j.op.filter.Suspect(c.path) {
+	// A script such as .envrc may hold secrets, but the agent's own is there to be read and named.
+	isScript := verdict.Class == class.Protected && class.Fold(path.Base(c.path)) != ".env"
+	if !c.removed && !c.isLink && !isScript && j.op.filter.Suspect(c.path) {
 		known := j.op.entries[c.path]
-		if _, after := c.read(); j.op.isSecret(c.path, after, known != nil) {
+		if _, after := c.read(); j.op.isSecret(c.path, after, known != nil || secrets.IsExample(c.path)) {
 			return class.Verdict{Class: class.Secret, Reason: "it is a file of secrets"}
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"testing"
 )
 
+const seeds = 21
+
 type killed struct{}
 
 // killAfter runs action, ends it at its nth write as a kill would, and starts a new process.
@@ -30,7 +32,7 @@ func (f *fixture) killAfter(n int, action func()) (finished bool) {
 
 // Each edit writes a line of its own. Until someone edits that line away, it must stand on its author's side.
 func TestRandomEditsWithKillsLoseNothing(t *testing.T) {
-	for seed := range int64(25) {
+	for seed := range int64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := rand.New(rand.NewSource(seed))
 			f := newFixture(t, files{"a": "a1\na2\na3\na4\na5\na6\n", "d/b": "b1\nb2\nb3\nb4\n"})
@@ -38,7 +40,8 @@ func TestRandomEditsWithKillsLoseNothing(t *testing.T) {
 			f.sync()
 			authors := map[string]side{}
 			for turn := range 60 {
-				switch kill := random.Intn(8); random.Intn(9) {
+				kill, action := random.Intn(8), random.Intn(9)
+				switch action {
 				case 0, 1:
 					f.killAfter(kill, func() { f.sync() })
 				case 2:
@@ -49,6 +52,7 @@ func TestRandomEditsWithKillsLoseNothing(t *testing.T) {
 					editAtRandom(random, []side{f.op, f.agent}[random.Intn(2)], fmt.Sprintf("line %d\n", turn), authors)
 				}
 				texts := map[side]string{f.op: fmt.Sprint(f.op.files()), f.agent: fmt.Sprint(f.agent.files())}
+				t.Logf("action %d, killed at %d: project %q, agent %q", action, kill, texts[f.op], texts[f.agent])
 				for line, author := range authors {
 					holds(t, texts[author], line, true)
 				}

@@ -235,7 +235,9 @@ func (op *operation) recover() error {
 	for _, s := range t.Steps {
 		staged := op.side(t).Remove(path.Join(path.Dir(s.Path), t.Staged)) == nil
 		now, err := look(op.side(t), s.Path)
-		if err == nil && now.same(s.New) {
+		// A file that was edited since shows nothing. The older base is then the safe
+		// guess, as a newer one would pass the agent's work off as reverted by the operator.
+		if err == nil && now.same(s.New) || t.Purpose == undoing && !staged && !now.same(s.Old) {
 			taken = append(taken, s)
 		}
 		if err == nil && !now.Exists && (!s.New.Exists || staged && t.Purpose == updating) {

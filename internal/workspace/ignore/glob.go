@@ -51,7 +51,9 @@ func matchByte(glob string, c byte) int {
 	switch {
 	case glob == "":
 	case glob[0] == '[':
-		return matchSet(glob, c)
+		if width, matches := matchSet(glob, c); matches {
+			return width
+		}
 	case glob[0] == '\\':
 		if len(glob) > 1 && glob[1] == c {
 			return 2
@@ -62,7 +64,8 @@ func matchByte(glob string, c byte) int {
 	return 0
 }
 
-func matchSet(glob string, c byte) int {
+// matchSet returns a width of 0 for a set that is never closed.
+func matchSet(glob string, c byte) (width int, matches bool) {
 	i, found := 1, false
 	negated := len(glob) > 1 && (glob[1] == '!' || glob[1] == '^')
 	if negated {
@@ -77,10 +80,7 @@ func matchSet(glob string, c byte) int {
 	}
 	for first := i; i < len(glob); {
 		if glob[i] == ']' && i > first {
-			if found == negated {
-				return 0
-			}
-			return i + 1
+			return i + 1, found != negated
 		}
 		if rest, ok := strings.CutPrefix(glob[i:], "[:"); ok {
 			if name, _, closed := strings.Cut(rest, ":]"); closed {
@@ -97,7 +97,27 @@ func matchSet(glob string, c byte) int {
 			found = found || low <= c && c <= high
 		}
 	}
-	return 0
+	return 0, false
+}
+
+// splitGlob splits at the slashes that stand outside sets.
+func splitGlob(glob string) (parts []string) {
+	start := 0
+	for i := 0; i < len(glob); i++ {
+		switch glob[i] {
+		case '\\':
+			i++
+		case '[':
+			width, _ := matchSet(glob[i:], 0)
+			if width == 0 {
+				return append(parts, glob[start:]) // it matches nothing
+			}
+			i += width - 1
+		case '/':
+			parts, start = append(parts, glob[start:i]), i+1
+		}
+	}
+	return append(parts, glob[start:])
 }
 
 // classes holds the first and last byte of each range of a POSIX class.

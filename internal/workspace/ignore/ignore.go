@@ -28,7 +28,7 @@ func Parse(text string) List {
 		line, p.negated = strings.CutPrefix(line, "!")
 		line, p.dirsOnly = strings.CutSuffix(line, "/")
 		p.anchored = strings.Contains(line, "/")
-		p.parts = strings.Split(strings.TrimPrefix(line, "/"), "/")
+		p.parts = splitGlob(strings.TrimPrefix(line, "/"))
 		list = append(list, p)
 	}
 	return list
