@@ -139,7 +139,9 @@ func (a *assembler) merge(model, values map[string]any) error {
 	}
 	touched, err := override.Merge(touched, values)
 	if err == nil && !a.verbatim {
-		err = canonicalise(touched)
+		if err = a.spendPorts(touched); err == nil {
+			err = canonicalise(touched)
+		}
 	}
 	if err != nil {
 		return err

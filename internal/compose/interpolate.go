@@ -155,6 +155,9 @@ func (a *assembler) standIn(text, blank string, path []string) (value string, ke
 		if path[len(path)-1] != "[]" {
 			return "1", path[len(path)-1] == "target"
 		}
+		if portSpan(blank) > 0 {
+			return blank, true
+		}
 		if _, err := types.ParsePortConfig(blank); err == nil && blank != "" {
 			return blank, true
 		}

@@ -38,7 +38,7 @@ func (b *budget) spend(text int) error {
 	b.values++
 	b.text += text
 	if b.values > MaxValues || b.text > MaxText {
-		return hint.Errorf("Look for aliases, includes or extends that multiply each other.",
+		return hint.Errorf("Look for aliases, includes or extends that multiply each other, or for wide ranges of ports.",
 			"it expands past the limit of %d values or %d MiB of text", MaxValues, MaxText>>20)
 	}
 	return nil

@@ -46,6 +46,7 @@ func conforms(model map[string]any) bool { return rootRule().accepts(model) }
 
 // explain asks the real validator, whose message starts with the field's path.
 func explain(model map[string]any) error {
+	const unknownKey = "Compose does not allow this key here"
 	err := schema.Validate(model)
 	if err == nil {
 		return nil
@@ -54,7 +55,10 @@ func explain(model map[string]any) error {
 	field := strings.FieldsFunc(path, func(r rune) bool { return r == '.' })
 	if rest, ok := strings.CutPrefix(problem, "additional properties '"); ok {
 		key, _, _ := strings.Cut(rest, "'")
-		field, problem = append(field, key), "Compose does not allow this key here"
+		field, problem = append(field, key), unknownKey
+	}
+	if problem == "false schema" {
+		problem = unknownKey
 	}
 	return &fieldError{field, errors.New(problem)}
 }

@@ -3,6 +3,7 @@ package compose
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/loader"
@@ -53,6 +54,27 @@ func onFields(model map[string]any, fields []string, stage func(view map[string]
 		}
 	}
 	return err
+}
+
+// spendPorts counts ranges of ports before they become one entry for each port.
+func (a *assembler) spendPorts(model map[string]any) error {
+	for _, section := range []string{"services", "jobs"} {
+		for _, service := range asMap(model[section]) {
+			for _, port := range asList(asMap(service)["ports"]) {
+				a.spent.values += 3 * portSpan(asText(port))
+			}
+		}
+	}
+	return a.spent.spend(0)
+}
+
+// portSpan is the width of the container's range in "8000-8010:9000-9010/udp".
+func portSpan(port string) int {
+	container, _, _ := strings.Cut(port[strings.LastIndexByte(port, ':')+1:], "/")
+	from, to, _ := strings.Cut(container, "-")
+	first, _ := strconv.ParseUint(from, 10, 16)
+	last, _ := strconv.ParseUint(to, 10, 16)
+	return max(0, int(last)-int(first))
 }
 
 // canonicalise checks a part of the model, and turns its short forms into long ones.
