@@ -74,16 +74,16 @@ func set(ctx context.Context, app *ui.App, name string, entry vault.Entry) error
 	if err := checkKey(p, &entry); err != nil {
 		return err
 	}
-	if err := save(ctx, app, p.ID, entry); err != nil {
+	if err := save(ctx, openVault(app), p.ID, entry); err != nil {
 		return err
 	}
 	app.Notef("Stored %s: requests go to %s.", p.ID, cmp.Or(entry.URL, p.URL))
 	return nil
 }
 
-func save(ctx context.Context, app *ui.App, id string, entry vault.Entry) error {
+func save(ctx context.Context, store *vault.Vault, id string, entry vault.Entry) error {
 	entry.Saved = time.Now()
-	return openVault(app).Update(ctx, func(entries vault.Entries) error {
+	return store.Update(ctx, func(entries vault.Entries) error {
 		entries[id] = entry
 		return nil
 	})
