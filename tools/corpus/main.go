@@ -4,8 +4,9 @@
 //	go run ./tools/corpus -pisetup bin/pisetup FOLDER
 //
 // Each subfolder of FOLDER is a project. An optional case.json in it gives "dir",
-// where Compose is run; "compose", the files for -f; and "compose_config", which
-// is "invalid" for a project that Compose itself refuses.
+// where Compose is run; "compose", the files for -f; "app", which is empty when
+// no service is the app; and "compose_config", which is
+// "invalid" for a project that Compose itself refuses.
 package main
 
 import (

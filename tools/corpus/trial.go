@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/google/go-cmp/cmp"
@@ -29,6 +30,7 @@ type trial struct {
 
 	label struct {
 		Dir     string   `json:"dir"`
+		Apps    []string `json:"app"`
 		Files   []string `json:"compose"`
 		Verdict string   `json:"compose_config"`
 	}
@@ -80,7 +82,7 @@ func (t *trial) copyTo(scratch string) (err error) {
 func (t *trial) roundTrip() error {
 	before, loadErr := t.model(nil)
 	printed, frontEndErr := t.printedConfig()
-	if _, err := t.command(t.pisetup, append([]string{"init", "--yes"}, t.fileFlags()...)...); err != nil {
+	if err := t.initialise(); err != nil {
 		if t.refused = t.invalid || t.label.Verdict == "invalid"; t.refused {
 			return nil
 		}
@@ -111,6 +113,16 @@ func (t *trial) roundTrip() error {
 		return err
 	}
 	_, err = t.command(t.pisetup, "remove", "--yes")
+	return err
+}
+
+// initialise names an image only where there is no app and init asks for one.
+func (t *trial) initialise() error {
+	args := append([]string{"init", "--yes"}, t.fileFlags()...)
+	_, err := t.command(t.pisetup, args...)
+	if err != nil && len(t.label.Apps) == 0 && strings.Contains(err.Error(), "--image") {
+		_, err = t.command(t.pisetup, append(args, "--image", "debian:trixie-slim")...)
+	}
 	return err
 }
 
