@@ -103,3 +103,16 @@ func TestLiveHoldsAMassDeletionOverSeveralTurns(t *testing.T) {
 		equal(t, len(f.op.files()), 85)
 	}
 }
+
+func TestTheAgentsOwnFixtureStaysOrdinary(t *testing.T) {
+	f := newFixture(t, nil)
+	f.sync()
+	written := files{"auth_test.go": `token := "ghp_` + canary + canary + `"`, ".env.example": "API_TOKEN=\n"}
+	equal(t, f.ws.Filter().Holds([]byte(written["auth_test.go"])), true)
+	f.agent.write(written)
+	f.apply()
+	f.sync()
+	equal(t, f.agent.files(), written)
+	f.agent.write(files{"auth_test.go": "better", ".env.example": "PORT=1\n"})
+	equal(t, f.changes(), files{"auth_test.go": "modified ordinary", ".env.example": "modified ordinary"})
+}

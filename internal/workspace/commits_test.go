@@ -137,3 +137,36 @@ func TestNoConfigRunsACommand(t *testing.T) {
 	_, err := os.Stat(marker.path("ran"))
 	check(t, err)
 }
+
+func TestShallowSparseAndUnbornRepositories(t *testing.T) {
+	origin := newRepo(t, files{"in/a": "1", "out/b": "1"})
+	origin.op.write(files{"in/a": "2"})
+	origin.op.commit("second")
+	for name, prepare := range map[string]func(side){
+		"shallow":  func(s side) { s.git("clone", "-q", "--depth=1", "file://"+origin.op.dir, ".") },
+		"sparse":   func(s side) { s.git("clone", "-q", origin.op.dir, "."); s.git("sparse-checkout", "set", "in") },
+		"detached": func(s side) { s.git("clone", "-q", origin.op.dir, "."); s.git("checkout", "-q", "--detach") },
+		"unborn":   func(s side) { s.git("init", "-q") },
+		"sha256":   func(s side) { s.git("init", "-q", "--object-format=sha256") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, nil)
+			prepare(f.op)
+			f.sync()
+			equal(t, f.agent.git("status", "--porcelain"), "")
+			f.agent.write(files{"in/new": "n"})
+			f.agent.commit("by the agent")
+			f.agent.git("log")
+			f.apply()
+			equal(t, f.op.git("show", "--format=", "--name-only", "pi/run1"), "in/new")
+		})
+	}
+}
+
+func TestLFSFilesAreRealAndNoChange(t *testing.T) {
+	f := newRepo(t, files{".gitattributes": "*.bin filter=lfs\n", "a.bin": "a pointer\n"})
+	f.op.write(files{"a.bin": "the real content"})
+	f.sync()
+	equal(t, f.agent.files()["a.bin"], "the real content")
+	equal(t, f.agent.git("status", "--porcelain"), "")
+}

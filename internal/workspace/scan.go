@@ -2,12 +2,14 @@ package workspace
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"io"
 	"path"
 	"slices"
 	"strings"
 	"sync"
 
+	"pisetup/internal/secrets"
 	"pisetup/internal/workspace/class"
 	"pisetup/internal/workspace/nofollow"
 )
@@ -135,13 +137,13 @@ func (op *operation) makeStandIns(found []*source, unreadable *notes) error {
 			continue
 		}
 		if f.content = read(f); f.content != nil {
-			op.filter.Learn(f.path, f.content, f.origin == tracked)
+			op.filter.Learn(f.path, f.content, op.isPublic(f))
 		}
 	}
 	// An untracked file of any name may hold a credential, or a copy of a known secret.
 	err := each(op.ctx, len(found), func(i int) error {
 		if f := found[i]; !f.suspect && f.origin != tracked && f.info.Size <= smallFile && !f.info.IsLink() {
-			if content := read(f); op.filter.Holds(content) {
+			if content := read(f); op.filter.Holds(content) && !op.agentHas(f.path, content) {
 				f.content = content
 			}
 		}
@@ -152,7 +154,7 @@ func (op *operation) makeStandIns(found []*source, unreadable *notes) error {
 			continue
 		}
 		var secret bool
-		if f.content, secret = op.filter.File(f.path, f.content, f.origin == tracked); secret {
+		if f.content, secret = op.filter.File(f.path, f.content, op.isPublic(f)); secret {
 			f.origin, f.dropped = f.origin|standIn, false
 		}
 		if !secret || f.info.Size > smallFile {
@@ -160,6 +162,17 @@ func (op *operation) makeStandIns(found []*source, unreadable *notes) error {
 		}
 	}
 	return err
+}
+
+// isPublic reports whether the filter should treat a file as it does a tracked one.
+func (op *operation) isPublic(f *source) bool {
+	return f.origin == tracked || secrets.IsExample(f.path) && op.agentHas(f.path, f.content)
+}
+
+// agentHas reports whether content is the base already, as a test fixture that the agent wrote is once applied.
+func (op *operation) agentHas(name string, content []byte) bool {
+	e := op.entries[name]
+	return e != nil && e.Origin&standIn == 0 && e.Base.Hash == sha256.Sum256(content)
 }
 
 // readForFilter returns nil for a link that goes in as a link. An untracked one

@@ -141,7 +141,7 @@ func (m *Mirror) agentConfig() string {
 	for key, value := range m.Repo.Settings {
 		settings[key] = cmp.Or(settings[key], value)
 	}
-	text := m.formatConfig() + "\tbare = false\n[gc]\n\tauto = 0\n"
+	text := m.formatConfig() + "[core]\n\tbare = false\n[gc]\n\tauto = 0\n"
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		section, name, _ := strings.Cut(key, ".")

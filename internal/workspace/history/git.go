@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 
 	"pisetup/internal/hint"
 )
@@ -23,6 +24,7 @@ type git struct {
 	dir      string
 	workTree string
 	env      []string
+	user     *syscall.Credential
 }
 
 // harmless overrides each setting through which a repository's config could make plumbing start a program.
@@ -37,6 +39,16 @@ func (g git) with(env ...string) git {
 	return g
 }
 
+// asOwner keeps root from leaving files in a repository that its owner could not change.
+func (g git) asOwner() git {
+	if info, err := os.Stat(g.dir); err == nil && os.Geteuid() == 0 {
+		if owner, ok := info.Sys().(*syscall.Stat_t); ok && owner.Uid != 0 {
+			g.user = &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}
+		}
+	}
+	return g
+}
+
 func (g git) stream(input io.Reader, output io.Writer, args ...string) error {
 	cmd := exec.CommandContext(g.ctx, "git", slices.Concat(harmless, args)...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
@@ -48,6 +60,7 @@ func (g git) stream(input io.Reader, output io.Writer, args ...string) error {
 		cmd.Dir, cmd.Env = g.workTree, append(cmd.Env, "GIT_WORK_TREE="+g.workTree)
 	}
 	cmd.Env = append(cmd.Env, g.env...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: g.user}
 	var complaint bytes.Buffer
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, &complaint
 	err := cmd.Run()

@@ -278,12 +278,12 @@ func (m *Mirror) Deliver(branches []Branch) error {
 		}
 		err = g.stream(strings.NewReader(revisions([]string{branch.Tip}, known)), pack, "pack-objects", "--revs", "--quiet", "--stdout", "--window=0")
 		if _, seekErr := pack.Seek(0, 0); errors.Join(err, seekErr) == nil {
-			err = m.Repo.git(m.Context).stream(pack, nil, "unpack-objects", "-q", "--strict")
+			err = m.Repo.git(m.Context).asOwner().stream(pack, nil, "unpack-objects", "-q", "--strict")
 		}
 		if err = errors.Join(err, pack.Close()); err != nil {
 			return err
 		}
-		if _, err := m.Repo.git(m.Context).run("", "update-ref", "--no-deref", "-m", "pisetup apply", headsPrefix+branch.Name, branch.Tip, branch.Previous); err != nil {
+		if _, err := m.Repo.git(m.Context).asOwner().run("", "update-ref", "--no-deref", "-m", "pisetup apply", headsPrefix+branch.Name, branch.Tip, branch.Previous); err != nil {
 			return err
 		}
 		m.settle(branch.Source)
@@ -306,7 +306,7 @@ func (m *Mirror) TakeBack(branches []Branch) (names []string, err error) {
 		if branch.Previous == "" {
 			args = []string{"update-ref", "--no-deref", "-d", headsPrefix + branch.Name, branch.Tip}
 		}
-		if _, err := m.Repo.git(m.Context).run("", args...); err != nil {
+		if _, err := m.Repo.git(m.Context).asOwner().run("", args...); err != nil {
 			return names, err
 		}
 		delete(m.Settled, branch.Source)
