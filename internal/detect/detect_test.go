@@ -58,6 +58,7 @@ func TestRank(t *testing.T) {
 	for _, c := range []struct{ want, services string }{
 		{"app", " app: {build: ., volumes: ['.:/home/app/src:z']}"},
 		{"php", " app: {image: nginx, volumes: ['.:/var/www']}\n php: {image: 'php:8-fpm', volumes: ['.:/var/www']}"},
+		{"shop", " shop: {build: .}\n executor: {build: ., volumes: ['.:/app'], labels: [pisetup.role=executor]}"},
 		{"site", " celery: {build: ., volumes: ['.:/app']}\n site: {build: ., volumes: ['.:/app']}"},
 		{"main", " main: {image: example.com/team/shop}\n other: {image: example.com/team/other}\n-- go.mod --"},
 		{"b", " a: {build: .}\n b: {image: debian}\n-- devcontainer.json --\n{\n// \"service\": \"a\",\n\"service\": \"b\"}"},

@@ -16,6 +16,9 @@ import (
 // enough is the score below which a service is not taken for the app.
 const enough = 25
 
+// generatedLabel marks pisetup's own services, whose executor would pass for the app.
+const generatedLabel = "pisetup.role"
+
 // Rank weighs each service's claim to be the app.
 func Rank(project *compose.Project) Ranking {
 	s := newSurvey(project, project.Top)
@@ -58,6 +61,9 @@ func (s *survey) lookAround() surroundings {
 func (s *survey) rank(around surroundings) Ranking {
 	ranking := Ranking{Candidates: []Candidate{}}
 	for _, name := range s.Model.ServiceNames() {
+		if s.Model.Services[name].Labels[generatedLabel] != "" {
+			continue
+		}
 		c := Candidate{Name: name, Reasons: []string{}}
 		svc := s.service(name)
 		if !c.weighImage(svc) {
