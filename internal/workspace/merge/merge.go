@@ -37,7 +37,7 @@ func Text(base, left, right []byte) (merged []byte, ok bool) {
 			if e.start == previous.start && e.end == previous.end && slices.Equal(e.lines, previous.lines) {
 				continue
 			}
-			if e.start < done || e.start == done && !(previous.oneForOne() && e.oneForOne()) {
+			if e.start < done || e.start == done && (!previous.oneForOne() || !e.oneForOne()) {
 				return nil, false
 			}
 		}

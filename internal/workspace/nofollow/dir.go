@@ -144,7 +144,7 @@ func (d *Dir) try(op, name string, action func() error) error {
 func (d *Dir) regain(name string) {
 	var stat unix.Stat_t
 	if unix.Fstat(d.fd, &stat) == nil {
-		_ = unix.Fchmod(d.fd, uint32(stat.Mode)&0o777|0o700)
+		_ = unix.Fchmod(d.fd, uint32(describe(&stat).Mode.Perm())|0o700)
 	}
 	info, err := d.lstat(name)
 	if err != nil || !info.Mode.IsDir() && !info.Mode.IsRegular() {
