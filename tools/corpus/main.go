@@ -17,7 +17,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -27,10 +26,9 @@ func main() {
 	log.SetFlags(0)
 	binary := flag.String("pisetup", "pisetup", "the `binary` to try")
 	frontEnd := flag.String("compose", "", "also compare what this `command`, such as \"docker compose\", prints for `config`")
-	invalid := flag.String("invalid", "", "further `projects`, separated by commas, that Compose refuses once their variables are set")
 	flag.Parse()
 	if flag.NArg() != 1 {
-		log.Fatal("usage: corpus [-pisetup BINARY] [-compose COMMAND] [-invalid NAMES] FOLDER")
+		log.Fatal("usage: corpus [-pisetup BINARY] [-compose COMMAND] FOLDER")
 	}
 	pisetup, err := exec.LookPath(*binary)
 	if err == nil {
@@ -49,7 +47,6 @@ func main() {
 	for _, entry := range entries {
 		if entry.IsDir() {
 			t := &trial{source: filepath.Join(flag.Arg(0), entry.Name()), pisetup: pisetup, frontEnd: strings.Fields(*frontEnd)}
-			t.invalid = slices.Contains(strings.Split(*invalid, ","), entry.Name())
 			trials = append(trials, t)
 			group.Go(func() error { t.err = t.run(); return nil })
 		}

@@ -26,7 +26,6 @@ import (
 type trial struct {
 	source, pisetup string
 	frontEnd        []string
-	invalid         bool
 
 	label struct {
 		Dir     string   `json:"dir"`
@@ -83,7 +82,7 @@ func (t *trial) roundTrip() error {
 	before, loadErr := t.model(nil)
 	printed, frontEndErr := t.printedConfig()
 	if err := t.initialise(); err != nil {
-		if t.refused = t.invalid || t.label.Verdict == "invalid"; t.refused {
+		if t.refused = t.label.Verdict == "invalid"; t.refused {
 			return nil
 		}
 		return err

@@ -70,7 +70,7 @@ func remove(ctx context.Context, app *ui.App, purge Purge, yes bool) error {
 	if err := purge(ctx, app, dir); err != nil {
 		return err
 	}
-	if err := removeState(app.Dirs.Project(dir)); err != nil {
+	if err := workspace.Remove(app.Dirs.Project(dir)); err != nil {
 		return hint.Wrap(err, "delete %s yourself, and run `pisetup remove` again", app.Dirs.Project(dir))
 	}
 	if err := plan.Write(); err != nil {
@@ -118,15 +118,4 @@ func holdWorkspaces(folder string) (unapplied []string, unlock func(), err error
 		}
 	}
 	return unapplied, unlock, nil
-}
-
-// removeState first opens up read-only folders, such as Go's module cache leaves. It follows no link.
-func removeState(folder string) error {
-	_ = filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(folder)
 }
