@@ -197,6 +197,9 @@ func (m *Mirror) receive(g git, branch *Branch, object func(Touch) string) error
 		reason := object(Touch{e.path, e.removed(), e.mode == linkMode, e.mode == submoduleMode, func() (before, after []byte) {
 			sides := make([][]byte, 2)
 			readErr = g.contents([]string{e.oldID, e.id}, func(i int, content []byte) { sides[i] = content })
+			if max(len(sides[0]), len(sides[1])) == longestRead {
+				readErr = fmt.Errorf("%s is too large to check", e.path)
+			}
 			return sides[0], sides[1]
 		}})
 		if branch.Withheld = reason; reason != "" || readErr != nil {

@@ -162,9 +162,10 @@ func (g git) edits(commits string, visit func(edit)) error {
 	}, "diff-tree", "--stdin", "-r", "-z", "-c", "--raw", "--root", "--no-commit-id", "--no-renames", "--no-abbrev", "--ignore-submodules=none")
 }
 
+const longestRead = 4 << 20
+
 // contents visits the start of each object, or nil for one that is missing.
 func (g git) contents(ids []string, visit func(i int, content []byte)) error {
-	const limit = 4 << 20
 	if len(ids) == 0 {
 		return nil
 	}
@@ -179,7 +180,7 @@ func (g git) contents(ids []string, visit func(i int, content []byte)) error {
 				visit(i, nil)
 				continue
 			}
-			content := make([]byte, min(size, limit))
+			content := make([]byte, min(size, longestRead))
 			if _, err := io.ReadFull(output, content); err != nil {
 				return err
 			}
