@@ -41,7 +41,7 @@ func withComposeAlone(t *testing.T, example string, test func(*testing.T, *alone
 			if engine == "podman" {
 				a.servePodman()
 			}
-			t.Cleanup(func() { a.try(engine, "compose", "--profile", "pi", "down", "--volumes", "--rmi", "local", "-t", "0") })
+			t.Cleanup(func() { a.compose("--profile", "pi", "down", "--volumes", "--rmi", "local", "-t", "0") })
 			test(t, a)
 		})
 	}
@@ -53,8 +53,8 @@ func (a *alone) servePodman() {
 	service := exec.Command("podman", "system", "service", "--time=0", "unix://"+socket)
 	a.check(service.Start())
 	a.t.Cleanup(func() {
-		service.Process.Signal(os.Interrupt)
-		service.Wait()
+		_ = service.Process.Signal(os.Interrupt)
+		_ = service.Wait()
 	})
 	for range 200 {
 		if _, err := os.Stat(socket); err == nil {
@@ -122,7 +122,7 @@ func (a *alone) connectToModel(model *mockmodel.Server) (port int) {
 	listener, err := net.Listen("tcp", ":0")
 	a.check(err)
 	a.t.Cleanup(func() { listener.Close() })
-	go http.Serve(listener, mux)
+	go func() { _ = http.Serve(listener, mux) }()
 	port = listener.Addr().(*net.TCPAddr).Port
 
 	files := a.generate(config.Network{
@@ -188,7 +188,7 @@ func TestComposeAloneHasWalls(t *testing.T) {
 		if a.engine == "docker" {
 			network := fmt.Sprint("e2e-alone-control-", os.Getpid())
 			a.must("docker", "network", "create", "--internal", network)
-			defer a.try("docker", "network", "rm", network)
+			defer a.must("docker", "network", "rm", network)
 			if out := a.must("docker", "run", "--rm", "--network", network, "debian:trixie-slim", "bash", "-c", bridge); !strings.Contains(out, "reached") {
 				t.Fatalf("a plain internal network does not reach the test's server: %s", out)
 			}

@@ -31,4 +31,3 @@ func requireWords(what, others string, words ...string) error {
 	}
 	return nil
 }
-
