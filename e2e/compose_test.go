@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -33,13 +34,15 @@ func withComposeAlone(t *testing.T, example string, test func(*testing.T, *alone
 			continue
 		}
 		t.Run(engine, func(t *testing.T) {
+			name := fmt.Sprintf("e2e-alone-%s-%d", example, os.Getpid())
 			a := &alone{t: t, engine: engine, dir: filepath.Join(t.TempDir(), example), env: append(os.Environ(),
-				fmt.Sprintf("COMPOSE_PROJECT_NAME=e2e-alone-%s-%d", example, os.Getpid()),
+				"COMPOSE_PROJECT_NAME="+name,
 				fmt.Sprint("PISETUP_UID=", os.Getuid()), fmt.Sprint("PISETUP_GID=", os.Getgid()))}
 			a.check(os.CopyFS(a.dir, os.DirFS(filepath.Join("..", "examples", example))))
 			a.must("git", "init", "-q")
 			if engine == "podman" {
 				a.servePodman()
+				go runPodmanHealthChecks(t.Context(), name)
 			}
 			t.Cleanup(func() { a.compose("--profile", "pi", "down", "--volumes", "--rmi", "local", "-t", "0") })
 			test(t, a)
@@ -63,6 +66,16 @@ func (a *alone) servePodman() {
 		time.Sleep(50 * time.Millisecond)
 	}
 	a.env = append(a.env, "DOCKER_HOST=unix://"+socket, "PISETUP_USERNS=keep-id", "PODMAN_COMPOSE_WARNING_LOGS=false")
+}
+
+// runPodmanHealthChecks does what Podman leaves to systemd, which a machine may lack.
+func runPodmanHealthChecks(ctx context.Context, project string) {
+	for ; ctx.Err() == nil; time.Sleep(time.Second) {
+		waiting, _ := exec.Command("podman", "ps", "-q", "--filter", "name="+project, "--filter", "health=starting").Output()
+		for _, id := range strings.Fields(string(waiting)) {
+			_ = exec.Command("podman", "healthcheck", "run", id).Run()
+		}
+	}
 }
 
 func (a *alone) check(err error) {
