@@ -10,6 +10,9 @@ const (
 	TokenFile = SharedDir + "/token"
 	// LaunchFile holds a Launch. It exists only under `pisetup run`.
 	LaunchFile = SharedDir + "/launch.json"
+	// GateFile appears, under `pisetup run`, once every container has its mounts.
+	// Nothing starts before, so no code can swap a mount's source for a link.
+	GateFile = SharedDir + "/gate"
 
 	// FilesDir is the generated .pisetup folder, read-only in pi and proxy.
 	FilesDir = "/pisetup"

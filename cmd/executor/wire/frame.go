@@ -34,8 +34,9 @@ const (
 	// Window is how many frames of input may be unacknowledged. The executor
 	// always has room for them, so unread input never holds up a signal.
 	Window = 8
-	// MaxPipe is what a grown pipe holds.
-	MaxPipe = 1 << 20
+	// PipeSize is what a new pipe holds, and MaxPipe what a grown one does.
+	PipeSize = 64 << 10
+	MaxPipe  = 1 << 20
 
 	headerSize = 5
 )

@@ -2,18 +2,15 @@ package wire
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"sync/atomic"
 )
 
-const (
-	// pipeSize is what a pipe holds before it is grown.
-	pipeSize = 64 << 10
-	// offerSize fits into any pipe at once.
-	offerSize = 4096
-)
+// offerSize fits into any pipe at once.
+const offerSize = 4096
 
 // input sends the caller's stdin. Its start is only offered, and not taken from
 // the stream until the command reads it: otherwise the first command in
@@ -49,25 +46,26 @@ func (in *input) send(ctx context.Context, out *Writer) {
 			return
 		}
 	}
-	for sent := 0; ctx.Err() == nil && (sent < Window || acknowledged()); {
+	for credit := Window; ctx.Err() == nil; {
+		if credit == 0 {
+			if !acknowledged() {
+				return
+			}
+			credit++
+		}
 		n, err := in.from.Read(buffer)
-		if n > 0 && out.Send(Stdin, buffer[:n]) != nil {
-			return
+		if n > 0 {
+			if credit--; out.Send(Stdin, buffer[:n]) != nil {
+				return
+			}
 		}
 		if err != nil {
 			// nohup leaves a device that cannot be read, which is no input rather than lost input.
-			if info := stat(in.from); err != io.EOF && (info == nil || info.Mode()&os.ModeDevice == 0) {
+			if info := stat(in.from); !errors.Is(err, io.EOF) && (info == nil || info.Mode()&os.ModeDevice == 0) {
 				in.failed <- fmt.Errorf("cannot read the command's input: %w", err)
 			}
 			return
 		}
-		if n == 0 {
-			if sent >= Window {
-				sent-- // keep the credit that this read did not use
-			}
-			continue
-		}
-		sent = min(sent+1, Window)
 		if n == len(buffer) && n < MaxData {
 			buffer = make([]byte, MaxData)
 			GrowPipe(in.from)

@@ -104,7 +104,7 @@ func write(to io.Writer, data []byte) error {
 	if to == nil {
 		return nil
 	}
-	if len(data) >= pipeSize {
+	if len(data) >= PipeSize {
 		GrowPipe(to)
 	}
 	_, err := to.Write(data)

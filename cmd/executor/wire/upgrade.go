@@ -16,6 +16,9 @@ import (
 // Protocol is the name, with its version, that an HTTP connection is upgraded to.
 const Protocol = "pisetup/1"
 
+// ExecutePath is where the executor takes commands.
+const ExecutePath = "/execute"
+
 const switched = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: " + Protocol + "\r\n\r\n"
 
 // ErrRefused means that the server answered, but would not upgrade.

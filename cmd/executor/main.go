@@ -1,0 +1,125 @@
+// The executor binary does every job inside the sandbox's containers. It is
+// static and uses the standard library only, so it runs in any image.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"pisetup/cmd/executor/agent"
+	"pisetup/cmd/executor/provision"
+	"pisetup/cmd/executor/server"
+	"pisetup/cmd/executor/shared"
+	"pisetup/cmd/executor/wire"
+)
+
+var errUsage = errors.New(`usage: pisetup-executor JOB
+  serve                 run commands, as process 1 of the executor
+  agent -- COMMAND…     run the agent, as process 1 of its container
+  exec -- COMMAND…      run a command in the executor
+  link                  carry the agent's model requests over stdin and stdout
+  install DIR [--uid U --gid G --own DIR…]
+                        put this binary and a new token into DIR
+  prepare --uid U --gid G [--own DIR]… [--mountpoint DIR]…
+                        make an image usable for that user
+  listening SECONDS     wait until this container listens on the network
+  environ FILE          write the environment to FILE`)
+
+func main() {
+	code, err := run(os.Args)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "pisetup:", err)
+		if code == 0 {
+			code = wire.ExitTrouble
+		}
+	}
+	os.Exit(code)
+}
+
+func run(argv []string) (int, error) {
+	// A shim is a link to this binary that has the name of the tool it stands for.
+	if tool := filepath.Base(argv[0]); tool != filepath.Base(shared.Self()) {
+		return agent.Exec(append([]string{tool}, argv[1:]...))
+	}
+	if len(argv) < 2 {
+		return 0, errUsage
+	}
+	job, args := argv[1], argv[2:]
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
+	switch {
+	case job == "exec":
+		return agent.Exec(args)
+	case job == "agent":
+		return agent.Run(args)
+	case job == "serve" && len(args) == 0:
+		return 0, server.Serve()
+	case job == "link" && len(args) == 0:
+		return 0, agent.Link()
+	case job == "environ" && len(args) == 1:
+		return 0, server.ReportEnvironment(args[0])
+	case job == "listening" && len(args) == 1:
+		return listening(args[0])
+	case job == "install" && len(args) > 0:
+		o, err := parseOwnership(args[1:])
+		if err != nil {
+			return 0, err
+		}
+		return 0, provision.Install(args[0], o.owner, o.own)
+	case job == "prepare" && len(args) > 0:
+		o, err := parseOwnership(args)
+		if err != nil {
+			return 0, err
+		}
+		return 0, provision.Prepare("/", o.owner, o.own, o.mountpoints)
+	}
+	return 0, errUsage
+}
+
+func listening(text string) (int, error) {
+	seconds, err := strconv.Atoi(text)
+	if err != nil {
+		return 0, errUsage
+	}
+	if !provision.AwaitListener(time.Duration(seconds) * time.Second) {
+		return 1, nil
+	}
+	return 0, nil
+}
+
+type ownership struct {
+	owner            provision.Owner
+	own, mountpoints []string
+}
+
+func parseOwnership(args []string) (o ownership, err error) {
+	folders := func(list *[]string) func(string) error {
+		return func(dir string) error {
+			if !filepath.IsAbs(dir) || filepath.Clean(dir) == "/" {
+				return errors.New("it must be an absolute path below /")
+			}
+			*list = append(*list, dir)
+			return nil
+		}
+	}
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.IntVar(&o.owner.UID, "uid", -1, "")
+	flags.IntVar(&o.owner.GID, "gid", -1, "")
+	flags.Func("own", "", folders(&o.own))
+	flags.Func("mountpoint", "", folders(&o.mountpoints))
+	if err := flags.Parse(args); err != nil {
+		return o, err
+	}
+	if flags.NArg() > 0 || len(args) > 0 && min(o.owner.UID, o.owner.GID) < 0 {
+		return o, errUsage
+	}
+	return o, nil
+}

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package proc
+
+import "syscall"
+
+// Containers are always Linux. This file lets the tests run elsewhere.
+
+func adoptOrphans() {}
+
+// Shield does nothing here.
+func Shield() error { return nil }
+
+func replaceFd(old, with int) error { return syscall.Dup2(with, old) }
