@@ -1,0 +1,69 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"pisetup/cmd/executor/layout"
+	"pisetup/cmd/executor/link"
+	"pisetup/internal/engine"
+)
+
+// Agent is Pi's part in a start.
+type Agent struct {
+	Launch layout.AgentLaunch
+	// Model answers what Pi sends over the link.
+	Model http.Handler
+	// Stderr gets Pi's error output, when it has no terminal.
+	Stderr io.Writer
+
+	// Stream is Pi's input and output, once it has started.
+	Stream *engine.Stream
+}
+
+func (s *Sandbox) startAgent(agent *Agent) (err error) {
+	u := s.units[s.Plan.Config.Names.Pi]
+	if agent.Stream, err = s.launch(u, agent.Stderr); err != nil {
+		return err
+	}
+	s.watchers.Go(func() {
+		said := &tail{}
+		stream, err := s.Engine.ExecStream(s.life, u.spec.Name, []string{layout.Binary, "link"}, said)
+		if err == nil {
+			defer stream.Close()
+			defer context.AfterFunc(s.life, func() { stream.Close() })()
+			err = link.ServeModel(stream, agent.Model)
+		}
+		// Pi's own exit ends the link too, and is not a fault.
+		select {
+		case <-s.life.Done():
+		case <-time.After(linkGrace):
+			s.end(fmt.Errorf("the link to the model ended: %w%s", cmp.Or(err, io.EOF), said.quoted()))
+		}
+	})
+	return nil
+}
+
+// linkGrace is how long Pi may outlive its link.
+const linkGrace = time.Minute
+
+// AgentStatus returns Pi's exit status, after its output has ended.
+func (s *Sandbox) AgentStatus(ctx context.Context) (int, error) {
+	u := s.units[s.Plan.Config.Names.Pi]
+	ctx, cancel := context.WithTimeout(ctx, stopLimit)
+	defer cancel()
+	status, err := s.Engine.Wait(ctx, u.spec.Name)
+	if err != nil {
+		return 0, s.engineLost(err)
+	}
+	return status, nil
+}
+
+// ResizeAgent sets the size of Pi's terminal.
+func (s *Sandbox) ResizeAgent(columns, rows int) {
+	_ = s.Engine.Resize(s.life, s.Container(s.Plan.Config.Names.Pi), columns, rows) // Pi may have just left
+}

@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"pisetup/cmd/executor/layout"
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+	"pisetup/internal/registry"
+	"pisetup/internal/stack"
+)
+
+// The shell's statuses for a program that cannot be run, and for one that is not there.
+const (
+	statusNotExecutable = 126
+	statusNotFound      = 127
+)
+
+func (s *Sandbox) smokeDigest() string { return digest(s.executor().image.ID, s.Plan.Config.Stacks) }
+
+// setupDigest changes with the command, and with the operator's manifests and lock files.
+func (s *Sandbox) setupDigest() string {
+	manifests := map[string][]byte{}
+	for _, toolchain := range s.stacks() {
+		names := slices.Clone(toolchain.Manifests)
+		for _, manager := range toolchain.Managers {
+			names = append(names, manager.Files...)
+		}
+		for _, mount := range s.Plan.Facts.App.Mounts {
+			for _, name := range names {
+				file := filepath.Join(s.Plan.Root, mount.Source, name)
+				if info, err := os.Stat(file); err == nil {
+					manifests[file] = fmt.Append(nil, info.Size(), info.ModTime().UnixNano())
+				}
+			}
+		}
+	}
+	return digest(s.Plan.Config.Commands.Setup, s.executor().image.ID, manifests)
+}
+
+func (s *Sandbox) stacks() (known []stack.Stack) {
+	for _, name := range s.Plan.Config.Stacks {
+		if toolchain, ok := stack.Named(name); ok {
+			known = append(known, toolchain)
+		}
+	}
+	return known
+}
+
+// setupIsDue is false while the command could only fail. It stays due for a later start.
+func (s *Sandbox) setupIsDue() bool {
+	return s.Plan.Config.Commands.Setup != "" && !s.options.Offline && !s.options.ReadOnly && !s.options.SkipSetup &&
+		s.remembered().Setup != s.setupDigest()
+}
+
+func (s *Sandbox) firstStartIsDue() bool {
+	return s.remembered().Smoked != s.smokeDigest() || len(s.Plan.Config.Network.Learn) > 0 || s.setupIsDue()
+}
+
+func (s *Sandbox) remembered() Memory {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	memory := s.memory
+	memory.Twins, memory.Refused = maps.Clone(memory.Twins), maps.Clone(memory.Refused)
+	return memory
+}
+
+// firstStart tries the tools, learns the registries and installs the
+// dependencies. A failure is explained, and the sandbox goes on for what still works.
+func (s *Sandbox) firstStart(ctx context.Context) error {
+	if err := s.AwaitCore(ctx); err != nil {
+		return err
+	}
+	for _, step := range []func(context.Context) error{s.smoke, s.learn, s.setUp} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return s.Place.remember(s.remembered())
+}
+
+func (s *Sandbox) smoke(ctx context.Context) error {
+	// This also waits for the gate and the entrypoint, and shows what they have to say.
+	said := &tail{}
+	if _, err := s.run(ctx, []string{layout.Binary, "listening", "0"}, nil, said); err != nil {
+		return err
+	}
+	if said.String() != "" {
+		s.warn(errors.New(strings.TrimPrefix(said.String(), "pisetup: ")))
+	}
+	if s.remembered().Smoked == s.smokeDigest() {
+		return nil
+	}
+	for _, toolchain := range s.stacks() {
+		said := &tail{}
+		status, err := s.run(ctx, []string{toolchain.Tools[0], "--version"}, said, said)
+		if err != nil {
+			return err
+		}
+		if status == statusNotExecutable || status == statusNotFound {
+			s.warn(hint.Errorf("in "+config.Path+", set app.target to a stage that has the tools, or app.image to "+toolchain.Image,
+				"the app's image cannot run %s, so the agent cannot build or test the %s code%s",
+				toolchain.Tools[0], toolchain.Title, said.quoted()))
+		}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.memory.Smoked = s.smokeDigest()
+	return nil
+}
+
+// learn asks the image for the registries that init could not find on the host.
+func (s *Sandbox) learn(ctx context.Context) error {
+	stacks := s.Plan.Config.Network.Learn
+	if len(stacks) == 0 || s.options.OnLearned == nil {
+		return nil
+	}
+	var hosts []config.Host
+	for _, name := range stacks {
+		answer := &tail{}
+		if _, err := s.run(ctx, registry.ImageQuestion(name), answer, nil); err != nil {
+			return err
+		}
+		hosts = append(hosts, registry.ParseAnswer(name, answer.String())...)
+	}
+	if err := s.options.OnLearned(hosts); err != nil {
+		return err
+	}
+	return s.ChangeHosts(ctx, HostChange{Allow: hosts})
+}
+
+func (s *Sandbox) setUp(ctx context.Context) error {
+	if !s.setupIsDue() {
+		return nil
+	}
+	command := s.Plan.Config.Commands.Setup
+	refusedBefore := s.remembered().Refused
+	var broken error
+	err := s.options.Progress("Running the setup command: "+command, func(log io.Writer) error {
+		status := 0
+		if broken = s.awaitReady(ctx, s.Plan.isSide); broken == nil {
+			status, broken = s.run(ctx, []string{"sh", "-c", command}, log, log)
+		}
+		if status != 0 {
+			return fmt.Errorf("exit status %d", status)
+		}
+		return broken
+	})
+	if broken != nil {
+		return broken
+	}
+	if err != nil {
+		s.warn(hint.Wrap(err, "%s%s", s.setupAdvice(refusedBefore), s.fakedNote()))
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.memory.Setup = s.setupDigest()
+	return nil
+}
+
+func (s *Sandbox) setupAdvice(refusedBefore map[string]int) string {
+	refused := s.remembered().Refused
+	maps.DeleteFunc(refused, func(host string, count int) bool { return count == refusedBefore[host] })
+	if len(refused) > 0 {
+		return "the proxy refused what it asked for; if you trust that, run `pisetup allow " +
+			strings.Join(slices.Sorted(maps.Keys(refused)), " ") + "`. The next start tries again."
+	}
+	return "change commands.setup in " + config.Path + ". The next start tries again."
+}
