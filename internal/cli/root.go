@@ -4,7 +4,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,8 +19,8 @@ import (
 	"pisetup/internal/cli/run"
 	"pisetup/internal/cli/setup"
 	"pisetup/internal/cli/ui"
+	"pisetup/internal/gateway"
 	"pisetup/internal/hint"
-	"pisetup/internal/termtext"
 	"pisetup/internal/userdirs"
 )
 
@@ -30,7 +29,10 @@ var version string
 
 // Main runs pisetup and returns its exit status.
 func Main() int {
-	app := &ui.App{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Dirs: userdirs.Default()}
+	app := &ui.App{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Dirs: userdirs.Default(), Environ: os.Environ()}
+	for _, name := range gateway.KeyVariables() {
+		_ = os.Unsetenv(name) // so that no child inherits a key
+	}
 	app.Prompt = ui.Terminal{App: app}
 	return report(app, Root(app).ExecuteContext(context.Background()))
 }
@@ -111,10 +113,7 @@ func report(app *ui.App, err error) int {
 	}
 	exit := ui.Exit{Code: 1, Err: err}
 	if errors.As(err, &exit); exit.Err != nil {
-		fmt.Fprintln(app.Err, ui.Paint(app.Err, ui.Red, "pisetup:"), termtext.Block(err.Error()))
-		if next := hint.Of(err); next != "" {
-			fmt.Fprintln(app.Err, ui.Paint(app.Err, ui.Cyan, "next:"), termtext.Block(next))
-		}
+		app.Fail(err)
 	}
 	return exit.Code
 }

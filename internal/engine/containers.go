@@ -10,6 +10,7 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 )
@@ -28,6 +29,8 @@ type Container struct {
 	Name    string
 	Labels  map[string]string
 	Running bool
+	// Binds are the paths of the host that it mounts.
+	Binds []string
 }
 
 // Create makes a container, without starting it.
@@ -43,7 +46,7 @@ func (e *Engine) Create(ctx context.Context, spec Spec) error {
 	return err
 }
 
-// Containers lists the containers that carry a label, given as KEY or KEY=VALUE.
+// Containers lists the containers that carry a label, given as KEY or KEY=VALUE, or without one all.
 func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
 	found, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(label)})
 	var containers []Container
@@ -53,7 +56,13 @@ func (e *Engine) Containers(ctx context.Context, label string) ([]Container, err
 		}
 		stopped := item.State == container.StateExited || item.State == container.StateCreated ||
 			item.State == container.StateDead
-		containers = append(containers, Container{strings.TrimPrefix(item.Names[0], "/"), item.Labels, !stopped})
+		found := Container{Name: strings.TrimPrefix(item.Names[0], "/"), Labels: item.Labels, Running: !stopped}
+		for _, point := range item.Mounts {
+			if point.Type == mount.TypeBind {
+				found.Binds = append(found.Binds, point.Source)
+			}
+		}
+		containers = append(containers, found)
 	}
 	return containers, err
 }
@@ -104,6 +113,7 @@ func (e *Engine) Remove(ctx context.Context, name string) error {
 type State struct {
 	Running, OutOfMemory bool
 	ExitCode             int
+	Env                  []string
 	// Addresses holds the container's address on each network.
 	Addresses map[string]netip.Addr
 }
@@ -115,7 +125,10 @@ func (e *Engine) State(ctx context.Context, name string) (State, error) {
 		return State{}, err
 	}
 	now := found.Container.State
-	state := State{Running: now.Running, OutOfMemory: now.OOMKilled, ExitCode: now.ExitCode, Addresses: map[string]netip.Addr{}}
+	state := State{
+		Running: now.Running, OutOfMemory: now.OOMKilled, ExitCode: now.ExitCode,
+		Env: found.Container.Config.Env, Addresses: map[string]netip.Addr{},
+	}
 	for name, endpoint := range found.Container.NetworkSettings.Networks {
 		state.Addresses[name] = endpoint.IPAddress
 	}

@@ -124,7 +124,12 @@ func (e *Engine) RemoveImage(ctx context.Context, name string) error {
 	return unlessGone(err)
 }
 
-func labelled(label string) client.Filters { return client.Filters{}.Add("label", label) }
+func labelled(label string) client.Filters {
+	if label == "" {
+		return nil
+	}
+	return client.Filters{}.Add("label", label)
+}
 
 func unlessGone(err error) error {
 	if errdefs.IsNotFound(err) {

@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"io"
+	"os/exec"
+	"strconv"
 	"time"
 
 	"github.com/moby/moby/api/pkg/stdcopy"
@@ -100,4 +102,32 @@ func (e *Engine) exec(ctx context.Context, name string, command []string, stdin 
 		return nil, "", err
 	}
 	return newStream(attached.HijackedResponse, false, stderr), created.ID, nil
+}
+
+// ExecCommand is the engine's own exec, for a caller that hands it the terminal.
+func (e *Engine) ExecCommand(ctx context.Context, name string, terminal bool, command ...string) *exec.Cmd {
+	return e.command(ctx, append([]string{"exec", "--interactive", "--tty=" + strconv.FormatBool(terminal), name}, command...)...)
+}
+
+// RunOnce runs a container to its end and removes it. It returns the exit status.
+func (e *Engine) RunOnce(ctx context.Context, spec Spec, output io.Writer) (int, error) {
+	if err := e.Create(ctx, spec); err != nil {
+		return 0, err
+	}
+	defer func() { _ = e.Remove(context.WithoutCancel(ctx), spec.Name) }()
+	reader, writer := io.Pipe()
+	stream, err := e.StartAttached(ctx, spec, writer)
+	if err != nil {
+		return 0, err
+	}
+	defer stream.Close()
+	defer context.AfterFunc(ctx, func() { stream.Close() })()
+	go func() {
+		_, err := io.Copy(writer, stream)
+		writer.CloseWithError(err)
+	}()
+	if _, err := io.Copy(output, reader); err != nil {
+		return 0, err
+	}
+	return e.Wait(ctx, spec.Name)
 }

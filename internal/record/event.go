@@ -35,6 +35,7 @@ type Meta struct {
 	// Interactive is set when Pi had a terminal.
 	Interactive bool `json:"interactive,omitempty"`
 	Offline     bool `json:"offline,omitempty"`
+	ReadOnly    bool `json:"readOnly,omitempty"`
 	// ReplayOf is the run that this one plays again.
 	ReplayOf string `json:"replayOf,omitempty"`
 }

@@ -94,6 +94,9 @@ func (j *Janitor) Dismiss() {
 	_ = j.process.Wait()
 }
 
+// TakeOver leaves the sandbox to the janitor.
+func (j *Janitor) TakeOver() { j.lifeline.Close() }
+
 // sweepPatience is how long a janitor waits for an engine that went down with its owner.
 const sweepPatience = 2 * time.Minute
 

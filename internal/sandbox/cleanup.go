@@ -3,7 +3,6 @@ package sandbox
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -31,11 +30,7 @@ func Down(ctx context.Context, eng *engine.Engine, place Place, volumes bool) er
 	if err != nil {
 		return os.Remove(place.path("memory.json"))
 	}
-	clear(memory.Twins)
-	memory.Image, memory.Smoked, memory.Setup = "", "", ""
-	if _, err := os.Stat(place.path("memory.json")); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
+	memory.forgetVolumes()
 	return place.remember(memory)
 }
 

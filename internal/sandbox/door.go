@@ -24,6 +24,7 @@ type Status struct {
 	Started time.Time      `json:"started"`
 	Offline bool           `json:"offline,omitempty"`
 	Refused map[string]int `json:"refused,omitempty"`
+	Folders Folders        `json:"folders"`
 }
 
 // Door lets other pisetup processes use a running sandbox, through a socket
@@ -58,6 +59,7 @@ func (s *Sandbox) OpenDoor(run string, sync func(context.Context) error) (*Door,
 	}
 	door := &Door{sandbox: s, sync: sync, status: Status{
 		PID: os.Getpid(), Run: run, Engine: s.Engine.Name, Started: time.Now(), Offline: s.options.Offline,
+		Folders: s.Plan.Folders(),
 	}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /status", door.tellStatus)
@@ -99,7 +101,7 @@ func (d *Door) AwaitGuests(ctx context.Context) {
 		d.guests.Wait()
 		close(left)
 	}()
-	_ = d.sandbox.await(ctx, left)
+	_ = d.sandbox.Await(ctx, left)
 }
 
 func (d *Door) tellStatus(w http.ResponseWriter, _ *http.Request) {

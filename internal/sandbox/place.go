@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/renameio/v2"
@@ -85,7 +86,8 @@ const memoryVersion = 1
 type Memory struct {
 	Version int    `json:"version"`
 	Project string `json:"project"`
-	Engine  string `json:"engine"`
+	// Engines are those that may hold something of the sandbox, the one used last first.
+	Engines []string `json:"engines"`
 	// Image is the executor's image that its dependency volumes were filled from.
 	Image string `json:"image,omitempty"`
 	// Smoked and Setup are digests of what the smoke and setup commands last ran with.
@@ -95,6 +97,19 @@ type Memory struct {
 	Twins map[string]string `json:"twins"`
 	// Refused counts the proxy's refusals by host, until they are allowed.
 	Refused map[string]int `json:"refused"`
+}
+
+func (m *Memory) use(project, engine string) {
+	if slices.Index(m.Engines, engine) != 0 {
+		m.forgetVolumes()
+		m.Engines = append([]string{engine}, slices.DeleteFunc(m.Engines, func(name string) bool { return name == engine })...)
+	}
+	m.Project = project
+}
+
+func (m *Memory) forgetVolumes() {
+	clear(m.Twins)
+	m.Image, m.Smoked, m.Setup = "", "", ""
 }
 
 // Memory reads what the sandbox's last start left.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,25 +14,11 @@ import (
 	"pisetup/internal/compose"
 	"pisetup/internal/engine"
 	"pisetup/internal/project"
-	"pisetup/internal/secrets"
+	"pisetup/internal/workspace"
 )
-
-// Workspace is the agent's copy of the project.
-type Workspace interface {
-	// Tree is the copy's top folder.
-	Tree() string
-	// MountSource is the copy of a path under the project's root, reached through no link.
-	MountSource(projectPath string) (string, error)
-	// Export writes the operator's files, through the filter, into a folder.
-	Export(ctx context.Context, dst string) error
-	Filter() *secrets.Filter
-}
 
 // Account is the user inside the containers.
 type Account struct{ UID, GID int }
-
-// rootStandIn runs the containers when pisetup itself runs as root.
-const rootStandIn = 1000
 
 // AccountOn returns the user whose files, on this engine, are the operator's own.
 func AccountOn(eng *engine.Engine) Account {
@@ -39,7 +26,7 @@ func AccountOn(eng *engine.Engine) Account {
 	case eng.Name == engine.Docker && eng.Rootless:
 		return Account{}
 	case os.Geteuid() == 0:
-		return Account{rootStandIn, rootStandIn}
+		return Account{workspace.RootStandIn, workspace.RootStandIn}
 	}
 	return Account{os.Geteuid(), os.Getegid()}
 }
@@ -55,7 +42,7 @@ type Plan struct {
 	*project.Project
 	// Merged is the whole model, for the rules and the approval.
 	Merged    *compose.Project
-	Workspace Workspace
+	Workspace *workspace.Workspace
 	Account   Account
 	// Services are those that run, by name.
 	Services map[string]types.ServiceConfig
@@ -63,7 +50,7 @@ type Plan struct {
 
 // NewPlan interpolates the project from stand-ins for variables, which are its
 // real ones. The workspace must be in step, so that its filter knows every secret.
-func NewPlan(ctx context.Context, p *project.Project, ws Workspace, variables map[string]string, account Account) (*Plan, error) {
+func NewPlan(ctx context.Context, p *project.Project, ws *workspace.Workspace, variables map[string]string, account Account) (*Plan, error) {
 	standIns := ws.Filter().Values(variables)
 	maps.DeleteFunc(standIns, func(name, _ string) bool { return strings.HasPrefix(name, "PISETUP_") })
 	maps.Copy(standIns, account.variables())
@@ -81,6 +68,30 @@ func NewPlan(ctx context.Context, p *project.Project, ws Workspace, variables ma
 		}
 	}
 	return plan, nil
+}
+
+// Folders maps the project's folders on the host to where the executor has them.
+type Folders map[string]string
+
+// Folders returns what the executor mounts.
+func (p *Plan) Folders() Folders {
+	folders := Folders{}
+	for _, mount := range p.Services[p.Config.Names.Executor].Volumes {
+		if mount.Type == types.VolumeTypeBind {
+			folders[mount.Source] = mount.Target
+		}
+	}
+	return folders
+}
+
+// Inside returns the executor's path for a folder of the host, or "" if it has none.
+func (f Folders) Inside(dir string) string {
+	for top := dir; top != filepath.Dir(top); top = filepath.Dir(top) {
+		if target, mounted := f[top]; mounted {
+			return target + dir[len(top):]
+		}
+	}
+	return ""
 }
 
 // isCore is true of the two services that the agent controls.

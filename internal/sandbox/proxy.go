@@ -176,7 +176,7 @@ func (s *Sandbox) ChangeHosts(ctx context.Context, change HostChange) error {
 	if u == nil {
 		return nil
 	}
-	if err := s.await(ctx, u.ready); err != nil {
+	if err := s.Await(ctx, u.ready); err != nil {
 		return err
 	}
 	s.proxy.Lock()

@@ -30,6 +30,12 @@ type Options struct {
 	Agent, Terminal bool
 	// Offline leaves the proxy out, and ReadOnly keeps the workspace from being written.
 	Offline, ReadOnly bool
+	// Sealed keeps the proxy, to see what is tried, but lets nothing through.
+	Sealed bool
+	// Once are hosts that are open for this start only.
+	Once []config.Host
+	// Seed is a sandbox whose installed dependencies this one starts with a copy of.
+	Seed *Place
 	// Rebuild builds the project's images again.
 	Rebuild bool
 	// SkipSetup leaves the setup command for a later start.
@@ -90,7 +96,10 @@ func Prepare(ctx context.Context, eng *engine.Engine, place Place, plan *Plan, o
 		units: map[string]*unit{}, addresses: map[string]netip.Addr{}, open: make(chan struct{}),
 	}
 	s.life, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
-	s.proxy.network = plan.Config.Network
+	s.proxy.network, s.proxy.once.Allow = plan.Config.Network, options.Once
+	if options.Sealed {
+		s.proxy.network = config.Network{Mode: config.ModeAllowlist}
+	}
 	var err error
 	if err = eng.CheckWalls(); err != nil {
 		return nil, err
@@ -101,7 +110,7 @@ func Prepare(ctx context.Context, eng *engine.Engine, place Place, plan *Plan, o
 	if s.memory, err = place.Memory(); err != nil {
 		return nil, err
 	}
-	s.memory.Project, s.memory.Engine = plan.Dir, eng.Name
+	s.memory.use(plan.Dir, eng.Name)
 	if err := place.remember(s.memory); err != nil { // from here on, `down` knows the engine
 		return nil, err
 	}
@@ -129,6 +138,11 @@ func Prepare(ctx context.Context, eng *engine.Engine, place Place, plan *Plan, o
 	}
 	if err := s.provision(ctx, found); err != nil {
 		return nil, err
+	}
+	if options.Seed != nil {
+		if err := s.seedVolumes(ctx, *options.Seed); err != nil {
+			return nil, err
+		}
 	}
 	s.memory.Image = s.executor().image.ID
 	if s.freshVolumes {
@@ -177,8 +191,8 @@ func (s *Sandbox) Stop() error {
 	return cmp.Or(err, s.Place.remember(s.memory), os.Chtimes(s.Place.path("memory.json"), now, now))
 }
 
-// await waits for an event, unless ctx or the sandbox ends first.
-func (s *Sandbox) await(ctx context.Context, event <-chan struct{}) error {
+// Await waits for an event, unless ctx or the sandbox ends first.
+func (s *Sandbox) Await(ctx context.Context, event <-chan struct{}) error {
 	select {
 	case <-event:
 		return nil

@@ -65,7 +65,7 @@ func (s *Sandbox) startOthers() {
 	}
 	s.tasks.Go(func() {
 		for name, u := range s.units {
-			if name != s.Plan.Config.Names.Pi && u.mountsFolders && s.await(s.life, u.started) != nil {
+			if name != s.Plan.Config.Names.Pi && u.mountsFolders && s.Await(s.life, u.started) != nil {
 				return
 			}
 		}
@@ -144,7 +144,7 @@ func (s *Sandbox) release() {
 func (s *Sandbox) awaitReady(ctx context.Context, wanted func(service string) bool) error {
 	for name, u := range s.units {
 		if wanted(name) {
-			if err := s.await(ctx, u.ready); err != nil {
+			if err := s.Await(ctx, u.ready); err != nil {
 				return err
 			}
 		}
@@ -159,7 +159,7 @@ func (s *Sandbox) AwaitCore(ctx context.Context) error {
 }
 
 // AwaitOpen waits until commands may run.
-func (s *Sandbox) AwaitOpen(ctx context.Context) error { return s.await(ctx, s.open) }
+func (s *Sandbox) AwaitOpen(ctx context.Context) error { return s.Await(ctx, s.open) }
 
 // startLimit bounds one container's start. A start is never cancelled, because
 // the engine would go on with it, and the container would miss its kill.

@@ -20,8 +20,8 @@ import (
 // Progress shows a step that takes a while. The step's own output goes to log.
 type Progress func(title string, step func(log io.Writer) error) error
 
-// labelTool marks the images that all projects share.
-const labelTool = "pisetup.tool"
+// LabelTool marks the images that all projects share.
+const LabelTool = "pisetup.tool"
 
 // toolbox builds pisetup's own images. Each is named after its Dockerfile's
 // digest, so projects with the same settings share it.
@@ -78,7 +78,7 @@ func (t toolbox) image(ctx context.Context, tool string) (resolvedImage, error) 
 			err := t.progress("Building the "+tool+" image, once for all projects", func(log io.Writer) error {
 				return t.engine.Build(ctx, engine.Build{
 					Tag: name, Context: folder, Dockerfile: filepath.Join(folder, "Dockerfile."+tool),
-					Args: args, Labels: map[string]string{labelTool: tool},
+					Args: args, Labels: map[string]string{LabelTool: tool},
 				}, log)
 			})
 			return hint.Wrap(err, "check that %s can pull images and download packages, then run this again", t.engine.Name)
@@ -165,4 +165,9 @@ func makeReadableFolder(top, name string) error {
 		}
 	}
 	return os.Chmod(top, 0o755)
+}
+
+// SharedImages lists the images that all projects share.
+func SharedImages(ctx context.Context, eng *engine.Engine) ([]engine.Tagged, error) {
+	return eng.Images(ctx, LabelTool)
 }

@@ -27,7 +27,7 @@ const (
 func (s *Sandbox) runTwin(u *unit) {
 	defer close(u.ready)
 	for name := range u.service.DependsOn {
-		if other := s.units[name]; other != nil && s.Plan.isSide(name) && s.await(s.life, other.ready) != nil {
+		if other := s.units[name]; other != nil && s.Plan.isSide(name) && s.Await(s.life, other.ready) != nil {
 			return
 		}
 	}

@@ -1,15 +1,18 @@
+// Package run has the commands that start, use and stop a sandbox.
 package run
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
+	"pisetup/internal/cli/keys"
+	"pisetup/internal/cli/session"
 	"pisetup/internal/cli/ui"
 )
 
 // Commands returns this package's commands.
-func Commands(_ *ui.App) []*cobra.Command { return nil }
-
-// Purge removes the containers, networks, volumes and images of the project at dir.
-func Purge(context.Context, *ui.App, string) error { return nil }
+func Commands(app *ui.App) []*cobra.Command {
+	return []*cobra.Command{
+		runCommand(app), execCommand(app), allowCommand(app), portCommand(app), statusCommand(app), downCommand(app),
+		replayCommand(app), keys.LoginCommand(app, loginRunner(app)), session.SweepCommand(app),
+	}
+}

@@ -29,6 +29,8 @@ type App struct {
 	Out, Err io.Writer
 	Dirs     userdirs.Dirs
 	Prompt   Prompter
+	// Environ is the environment with the keys in it. The process's own has none.
+	Environ []string
 
 	// The global flags. Dir is a real, absolute path by the time a command runs.
 	Dir, Name, Engine string

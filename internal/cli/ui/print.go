@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"pisetup/internal/hint"
 	"pisetup/internal/termtext"
 )
 
@@ -52,6 +53,19 @@ func (a *App) Notef(format string, args ...any) {
 // Warnf tells the user something that --quiet must not hide.
 func (a *App) Warnf(format string, args ...any) {
 	fmt.Fprintln(a.Err, Paint(a.Err, Yellow, "warning:"), termtext.Block(fmt.Sprintf(format, args...)))
+}
+
+// Warn is Warnf for an error, with its next step.
+func (a *App) Warn(err error) { a.explain(Yellow, "warning:", err) }
+
+// Fail reports the error that ends a command, with its next step.
+func (a *App) Fail(err error) { a.explain(Red, "pisetup:", err) }
+
+func (a *App) explain(style Style, label string, err error) {
+	fmt.Fprintln(a.Err, Paint(a.Err, style, label), termtext.Block(err.Error()))
+	if next := hint.Of(err); next != "" {
+		fmt.Fprintln(a.Err, Paint(a.Err, Cyan, "next:"), termtext.Block(next))
+	}
 }
 
 // PrintJSON writes value as the result.

@@ -1,0 +1,203 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pisetup/internal/cli/session"
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+	"pisetup/internal/sandbox"
+)
+
+type allowOptions struct{ once, private, remove bool }
+
+func allowCommand(app *ui.App) *cobra.Command {
+	var options allowOptions
+	cmd := &cobra.Command{
+		Use:     "allow [HOST...]",
+		GroupID: ui.GroupRun,
+		Short:   "Open a host, also in a running sandbox",
+		Long: `Allow adds hosts to the config and the generated files, and running sandboxes
+follow at once. A host may be a pasted URL, *.example.com for a whole domain, or
+example.com:8443 for another port. Alone, it lists the hosts that the proxy has
+refused, and offers them.
+
+Whatever the agent can read, it can send to an allowed host.`,
+		Example: `  pisetup allow
+  pisetup allow https://docs.example.com/guide
+  pisetup allow --once '*.example.org'
+  pisetup allow --private packages.corp.example
+  pisetup allow --remove docs.example.com`,
+		RunE: func(cmd *cobra.Command, args []string) error { return allow(cmd.Context(), app, options, args) },
+	}
+	cmd.Flags().BoolVar(&options.once, "once", false, "open it for the current run only, and save nothing")
+	cmd.Flags().BoolVar(&options.private, "private", false, "open it although it has a private address")
+	cmd.Flags().BoolVar(&options.remove, "remove", false, "close it, and end the tunnels that are open")
+	cmd.MarkFlagsMutuallyExclusive("remove", "private")
+	return cmd
+}
+
+func parseHosts(texts []string) (hosts []config.Host, err error) {
+	for _, text := range texts {
+		host, err := config.ParseHost(text)
+		if err == nil && host.TooWide() {
+			err = hint.Errorf("name the domain that you mean, such as *.example.com", "%s would open hosts that anyone can register", host)
+		}
+		if err != nil {
+			return nil, ui.Exit{Code: 2, Err: err}
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
+}
+
+func allow(ctx context.Context, app *ui.App, options allowOptions, texts []string) error {
+	dir, err := app.ProjectDir()
+	if err != nil {
+		return err
+	}
+	cfg, err := config.Load(dir)
+	if err != nil {
+		return err
+	}
+	if len(texts) == 0 && options.remove {
+		return ui.Exit{Code: 2, Err: hint.Wrap(errors.New("no host given"), "name one from %s", config.Path)}
+	}
+	if len(texts) == 0 {
+		if texts, err = offerRefused(ctx, app, dir, cfg.Network); err != nil || len(texts) == 0 {
+			return err
+		}
+	}
+	change, err := describeChange(options, texts, cfg.Network)
+	if err != nil {
+		return err
+	}
+	places := placesOf(app, dir)
+	if options.once {
+		places = []sandbox.Place{sandbox.PlaceOf(app.Dirs, dir, app.Name)}
+	} else if err := session.SaveHosts(ctx, app, dir, change, false); err != nil {
+		return err
+	}
+	told, err := tellRunning(ctx, places, change)
+	if err != nil {
+		return err
+	}
+	if options.once && told == 0 {
+		return hint.Wrap(errors.New("no sandbox with a proxy is running"), "start one with `pisetup run --allow HOST`, or leave out --once")
+	}
+	reportChange(app, change, told)
+	return nil
+}
+
+func describeChange(options allowOptions, texts []string, network config.Network) (change sandbox.HostChange, err error) {
+	change.Once = options.once
+	if !options.remove {
+		hosts := &change.Allow
+		if options.private {
+			hosts = &change.Private
+		}
+		*hosts, err = parseHosts(texts)
+		return change, err
+	}
+	for _, text := range texts {
+		host, err := config.ParseHost(text)
+		if err != nil {
+			return change, ui.Exit{Code: 2, Err: err}
+		}
+		change.Remove = append(change.Remove, host)
+	}
+	if network.Mode == config.ModeLog {
+		return change, hint.Errorf("set network.mode to allowlist in "+config.Path, "in log mode every public host is open")
+	}
+	for _, host := range change.Remove {
+		if rule, covered := ruleFor(change.Apply(network), host); covered {
+			return change, hint.Errorf("remove that rule, and allow the hosts that you need from it", "%s would stay open by the rule %s", host, rule)
+		}
+	}
+	return change, nil
+}
+
+func ruleFor(network config.Network, host config.Host) (config.Host, bool) {
+	for _, rule := range slices.Concat(network.Allow, network.Private) {
+		if rule.Covers(host) {
+			return rule, true
+		}
+	}
+	return config.Host{}, false
+}
+
+func tellRunning(ctx context.Context, places []sandbox.Place, change sandbox.HostChange) (told int, err error) {
+	for _, place := range places {
+		if guest := place.Join(ctx); guest != nil && !guest.Status.Offline {
+			if err := guest.ChangeHosts(ctx, change); err != nil {
+				return told, fmt.Errorf("the running sandbox %q: %w", place.Name(), err)
+			}
+			told++
+		}
+	}
+	return told, nil
+}
+
+func reportChange(app *ui.App, change sandbox.HostChange, told int) {
+	scope := "in " + config.Path
+	switch {
+	case change.Once:
+		scope = "for this run"
+	case told > 0:
+		scope += " and in the running sandbox"
+	}
+	for _, host := range slices.Concat(change.Allow, change.Private) {
+		app.Notef("Opened %s %s.", host, scope)
+	}
+	for _, host := range change.Remove {
+		app.Notef("Closed %s %s.", host, scope)
+	}
+}
+
+// offerRefused lists the hosts that were refused and still are, and returns those that the user picks.
+func offerRefused(ctx context.Context, app *ui.App, dir string, network config.Network) (picked []string, err error) {
+	counts := map[string]int{}
+	for _, place := range placesOf(app, dir) {
+		memory, err := place.Memory()
+		if err != nil {
+			return nil, err
+		}
+		if guest := place.Join(ctx); guest != nil {
+			memory.Refused = guest.Status.Refused
+		}
+		for name, count := range memory.Refused {
+			host, err := config.ParseHost(name)
+			if _, open := ruleFor(network, host); err == nil && !open {
+				counts[name] += count
+			}
+		}
+	}
+	if len(counts) == 0 {
+		app.Notef("The proxy has refused no host that is still closed.")
+		return nil, nil
+	}
+	names := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+	lines := make([]string, len(names))
+	for i, name := range names {
+		lines[i] = fmt.Sprintf("%s  refused %s", name, ui.Count(counts[name], "time"))
+	}
+	if !app.Interactive() || !ui.IsTerminal(app.Out) {
+		app.Printf("%s", strings.Join(lines, "\n"))
+		app.Notef("Open one with `pisetup allow HOST`.")
+		return nil, nil
+	}
+	chosen, err := app.Prompt.ChooseMany("Which hosts may the sandbox reach?", "HOST", lines)
+	for _, i := range chosen {
+		picked = append(picked, names[i])
+	}
+	return picked, err
+}

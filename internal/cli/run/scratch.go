@@ -1,0 +1,51 @@
+package run
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"pisetup/internal/cli/session"
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
+	"pisetup/internal/project"
+	"pisetup/internal/workspace"
+)
+
+// scratchCompose describes a project with nothing in it.
+const scratchCompose = `services:
+  scratch:
+    image: node:24-trixie-slim
+    working_dir: /scratch
+    volumes: [".:/scratch"]
+`
+
+// beginInScratch makes up a project in the cache. Its folder stays the same, so its image is built once.
+func beginInScratch(ctx context.Context, app *ui.App, settings session.Options) (*session.Session, *project.Project, error) {
+	dir := filepath.Join(app.Dirs.Cache, "scratch")
+	if err := os.MkdirAll(filepath.Join(dir, "empty"), 0o700); err != nil {
+		return nil, nil, err
+	}
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := renameio.WriteFile(filepath.Join(dir, "compose.yaml"), []byte(scratchCompose), 0o600); err != nil {
+		return nil, nil, err
+	}
+	cfg := config.Default()
+	cfg.App.Service, cfg.Alias, cfg.Stacks = "scratch", "scratch-app", []string{"node"}
+	p, err := project.New(ctx, dir, cfg)
+	if err != nil {
+		return nil, nil, err
+	}
+	settings.Trusted = true
+	settings.OpenWorkspace = func(options workspace.Options) (*workspace.Workspace, error) {
+		options.Root = filepath.Join(dir, "empty")
+		return workspace.Open(options)
+	}
+	s, err := session.NewThrowaway(ctx, app, dir, "scratch", settings)
+	return s, p, err
+}

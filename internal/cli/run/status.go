@@ -1,0 +1,183 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/docker/go-units"
+	"github.com/spf13/cobra"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/sandbox"
+	"pisetup/internal/termtext"
+	"pisetup/internal/workspace"
+)
+
+func statusCommand(app *ui.App) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "status",
+		GroupID: ui.GroupRun,
+		Short:   "Show what runs, what waits for review, and what it all uses on disk",
+		Long: `Status lists the workspaces of every project, this one's first. The disk use of a
+workspace is its copy of the project and its volumes. Images share layers, so
+they use less than the sum that is shown.`,
+		Example: `  pisetup status
+  pisetup status --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			var all overview
+			_ = app.Progress("Measuring", func(io.Writer) error {
+				all = survey(cmd.Context(), app)
+				return nil
+			})
+			for _, err := range all.faults {
+				app.Warn(err)
+			}
+			if asJSON {
+				return app.PrintJSON(all)
+			}
+			return all.print(app)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}
+
+type overview struct {
+	Workspaces  []workspaceStatus `json:"workspaces"`
+	RecordBytes int64             `json:"recordBytes"`
+	ImageBytes  int64             `json:"imageBytes"`
+	faults      []error
+}
+
+type workspaceStatus struct {
+	Project  string    `json:"project"`
+	Name     string    `json:"name"`
+	Running  bool      `json:"running"`
+	Run      string    `json:"run,omitempty"`
+	Engine   string    `json:"engine,omitempty"`
+	LastUsed time.Time `json:"lastUsed,omitzero"`
+	// Waiting counts the changes that were neither applied nor discarded.
+	Waiting     int   `json:"waiting"`
+	FileBytes   int64 `json:"fileBytes"`
+	VolumeBytes int64 `json:"volumeBytes"`
+}
+
+func survey(ctx context.Context, app *ui.App) overview {
+	all := overview{Workspaces: []workspaceStatus{}}
+	connected, projects := engines{}, map[string]bool{}
+	places := slices.DeleteFunc(sandbox.Places(app.Dirs), func(place sandbox.Place) bool { return place.LastUsed().IsZero() })
+	for _, place := range places {
+		if _, err := connected.of(ctx, place); err != nil && len(all.faults) == 0 {
+			all.faults = append(all.faults, err)
+		}
+		projects[place.ProjectState()] = true
+	}
+	volumes := all.measureEngines(ctx, connected, projects)
+	for project := range projects {
+		all.RecordBytes += diskUse(filepath.Join(project, "records"))
+	}
+	for _, place := range places {
+		status, err := describePlace(ctx, place)
+		if err != nil {
+			all.faults = append(all.faults, err)
+		}
+		status.VolumeBytes = volumes[place.State]
+		all.Workspaces = append(all.Workspaces, status)
+	}
+	here, _ := app.ProjectDir()
+	elsewhere := func(w workspaceStatus) int {
+		if w.Project == here {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(all.Workspaces, func(a, b workspaceStatus) int { return elsewhere(a) - elsewhere(b) })
+	return all
+}
+
+// measureEngines adds up the images, and returns the size of each sandbox's volumes.
+func (o *overview) measureEngines(ctx context.Context, connected engines, projects map[string]bool) map[string]int64 {
+	volumes := map[string]int64{}
+	for _, eng := range connected {
+		if eng == nil {
+			continue
+		}
+		sizes, err := eng.VolumeBytes(ctx, sandbox.LabelSandbox)
+		for state, size := range sizes {
+			volumes[state] += size
+		}
+		images, imagesErr := sandbox.SharedImages(ctx, eng)
+		for project := range projects {
+			own, ownErr := eng.Images(ctx, sandbox.LabelProject+"="+project)
+			images, imagesErr = append(images, own...), cmp.Or(imagesErr, ownErr)
+		}
+		for _, image := range images {
+			o.ImageBytes += image.Size
+		}
+		if err = cmp.Or(err, imagesErr); err != nil {
+			o.faults = append(o.faults, fmt.Errorf("measure what %s holds: %w", eng.Name, err))
+		}
+	}
+	return volumes
+}
+
+func describePlace(ctx context.Context, place sandbox.Place) (workspaceStatus, error) {
+	memory, err := place.Memory()
+	status := workspaceStatus{Project: memory.Project, Name: place.Name(), LastUsed: place.LastUsed(), FileBytes: diskUse(place.State)}
+	if len(memory.Engines) > 0 {
+		status.Engine = memory.Engines[0]
+	}
+	if guest := place.Join(ctx); guest != nil {
+		status.Running, status.Run = true, guest.Status.Run
+	}
+	waiting, pendingErr := workspace.Pending(place.State)
+	status.Waiting = waiting
+	return status, cmp.Or(err, pendingErr)
+}
+
+func diskUse(folder string) (bytes int64) {
+	_ = filepath.WalkDir(folder, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if info, err := entry.Info(); err == nil {
+				bytes += info.Size()
+			}
+		}
+		return nil // what cannot be read is not counted
+	})
+	return bytes
+}
+
+func (o overview) print(app *ui.App) error {
+	if len(o.Workspaces) == 0 {
+		app.Printf("No sandbox has been started yet.")
+		return nil
+	}
+	table := tabwriter.NewWriter(app.Out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "PROJECT\tNAME\tSTATE\tTO REVIEW\tDISK")
+	for _, w := range o.Workspaces {
+		state, waiting := "stopped", "-"
+		if w.Running {
+			state = "running on " + w.Engine
+		}
+		if w.Waiting > 0 {
+			waiting = ui.Count(w.Waiting, "change")
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", termtext.Line(w.Project), termtext.Line(w.Name), state, waiting, size(w.FileBytes+w.VolumeBytes))
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	app.Printf("\nRecords use %s, and images up to %s.", size(o.RecordBytes), size(o.ImageBytes))
+	return nil
+}
+
+func size(bytes int64) string { return units.HumanSizeWithPrecision(float64(bytes), 3) }

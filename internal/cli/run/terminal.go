@@ -1,0 +1,105 @@
+package run
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/muesli/cancelreader"
+	"golang.org/x/term"
+
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/engine"
+	"pisetup/internal/sandbox"
+)
+
+// terminalVariables tell Pi what the terminal can do.
+func terminalVariables(terminal bool) map[string]string {
+	names := []string{"NO_COLOR", "TZ"}
+	if terminal {
+		names = append(names, "TERM", "COLORTERM", "COLORFGBG", "TERM_PROGRAM", "TERM_PROGRAM_VERSION")
+	}
+	variables := map[string]string{}
+	for _, name := range names {
+		if value, set := os.LookupEnv(name); set {
+			variables[name] = value
+		}
+	}
+	return variables
+}
+
+// resetTerminal undoes what a Pi that was killed had switched on: the kitty and
+// xterm key reports, bracketed paste, mouse and focus reports, the second screen and the hidden cursor.
+const resetTerminal = "\x1b[<u\x1b[>4;0m\x1b[?2004l\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1004l\x1b[?1006l\x1b[?2026l\x1b[?1047l\x1b[?7h\x1b[0m\x1b[?25h\r\n"
+
+// attend connects the user to Pi until Pi ends, and returns its status. It fails
+// with the cause if ctx or the sandbox ends first.
+func attend(ctx context.Context, app *ui.App, box *sandbox.Sandbox, pi *engine.Stream, terminal bool) (status int, err error) {
+	defer pi.Close()
+	switch {
+	case terminal:
+		restore, rawErr := handOver(app, box, pi)
+		if rawErr != nil {
+			return 0, rawErr
+		}
+		defer func() {
+			if err != nil || status > 128 {
+				_, _ = io.WriteString(app.Out, resetTerminal)
+			}
+			restore()
+		}()
+	case app.In == nil || ui.IsTerminal(app.In):
+		_ = pi.CloseWrite() // nothing is piped in, and Pi would wait for it
+	default:
+		go func() {
+			_, _ = io.Copy(pi, app.In)
+			_ = pi.CloseWrite()
+		}()
+	}
+
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = io.Copy(app.Out, pi)
+	}()
+	if err := box.Await(ctx, ended); err != nil {
+		return 0, err
+	}
+	return box.AgentStatus(ctx)
+}
+
+// handOver gives Pi the keys and the size of the terminal.
+func handOver(app *ui.App, box *sandbox.Sandbox, pi io.Writer) (restore func(), err error) {
+	// A reader that can be stopped, or it would swallow the first key of the review.
+	keys, err := cancelreader.NewReader(app.In)
+	if err != nil {
+		return nil, err
+	}
+	descriptor := int(app.In.(*os.File).Fd())
+	before, err := term.MakeRaw(descriptor)
+	if err != nil {
+		keys.Close()
+		return nil, err
+	}
+	go func() {
+		defer keys.Close()
+		_, _ = io.Copy(pi, keys)
+	}()
+
+	resized := make(chan os.Signal, 1)
+	resized <- syscall.SIGWINCH
+	signal.Notify(resized, syscall.SIGWINCH)
+	go func() {
+		for range resized {
+			box.ResizeAgent(ui.TerminalSize(app.Out))
+		}
+	}()
+	return func() {
+		signal.Stop(resized)
+		close(resized)
+		keys.Cancel()
+		_ = term.Restore(descriptor, before)
+	}, nil
+}

@@ -1,0 +1,49 @@
+package session
+
+import (
+	"errors"
+	"slices"
+
+	"pisetup/internal/approval"
+	"pisetup/internal/cli/consent"
+	"pisetup/internal/cli/maintain"
+	"pisetup/internal/engine"
+	"pisetup/internal/hint"
+	"pisetup/internal/project"
+	"pisetup/internal/rules"
+	"pisetup/internal/sandbox"
+)
+
+// checkDrift refuses a hand edit, which the sandbox would silently go without.
+// Stale files do no harm: it starts from what pisetup would write now.
+func (s *Session) checkDrift() error {
+	drift, err := s.Project.Drift()
+	if err != nil || len(drift) == 0 {
+		return err
+	}
+	if i := slices.IndexFunc(drift, func(d project.Drift) bool { return d.Kind == project.Edited }); i >= 0 {
+		return hint.Errorf("see the edit with `pisetup check`. Put the change in .pisetup/config.yaml, then run `pisetup generate --force`",
+			"%s:%d was edited, and a sandbox starts only from what pisetup writes", drift[i].Path, drift[i].Line)
+	}
+	s.App.Notef("%s is out of date, so this start goes without it. Run `pisetup generate` to renew it.", drift[0].Path)
+	return nil
+}
+
+func (s *Session) checkWalls(plan *sandbox.Plan, eng *engine.Engine) error {
+	findings := s.Project.Check(plan.Merged, eng.Rootless)
+	// A run loads the sandbox's file itself, wherever Compose would look.
+	findings = slices.DeleteFunc(findings, func(f rules.Finding) bool { return f.Rule == rules.Displaced })
+	maintain.PrintFindings(s.App, findings)
+	if rules.Unwaived(findings) > 0 {
+		return hint.Wrap(errors.New("the sandbox has an open wall, so it was not started"), "fix what is listed above")
+	}
+	return nil
+}
+
+func (s *Session) getApproval(plan *sandbox.Plan) error {
+	request, err := approval.Describe(s.Project, plan.Merged)
+	if err != nil {
+		return err
+	}
+	return consent.Ask(s.App, request, s.Project.Dir, s.options.Yes)
+}
