@@ -48,7 +48,7 @@ func list(ctx context.Context, app *ui.App, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	ambient, unusable := gateway.FromEnvironment(os.Environ())
+	ambient, unusable := gateway.FromEnvironment(app.Environ)
 	if unusable != nil {
 		app.Warnf("%v", unusable)
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/term"
 
@@ -72,4 +73,14 @@ func (a *App) ProjectDir() (string, error) {
 				"no %s in %s or above it", config.Path, a.Dir)
 		}
 	}
+}
+
+// Getenv reads a variable of Environ.
+func (a *App) Getenv(name string) string {
+	for _, variable := range a.Environ {
+		if value, ok := strings.CutPrefix(variable, name+"="); ok {
+			return value
+		}
+	}
+	return ""
 }
