@@ -57,7 +57,7 @@ func (s *server) run(ctx context.Context, c *call) int {
 
 	c.Dir = s.folder(c.Dir)
 	s.limits.relieve(c, false)
-	done := wire.Finished{Command: c.Command, Dir: c.Dir, Started: time.Now()}
+	done := wire.Finished{Command: c.Command, Dir: c.Dir, Started: time.Now(), Operator: c.fromHost}
 	hits, connections := s.limits.hits(), s.connections()
 	var timedOut bool
 	done.ExitCode, timedOut = s.execute(ctx, c, *s.env.Load())
