@@ -90,7 +90,7 @@ func ownVariables(environ []string) map[string]string {
 		return nil
 	}
 	inherited := strings.Fields(string(baseline))
-	return shared.Variables(slices.DeleteFunc(environ, func(line string) bool {
+	return wire.Variables(slices.DeleteFunc(environ, func(line string) bool {
 		name, _, _ := strings.Cut(line, "=")
 		return staysHere(name) || slices.Contains(inherited, digest(line))
 	}))

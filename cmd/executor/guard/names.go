@@ -30,7 +30,7 @@ func looksSecret(path string) bool {
 	switch {
 	case is(".env.[jt]s .env.[cm][jt]s .env.d.ts"):
 		return false
-	case is(".env .env[.~_-]* *.env .dev.vars"):
+	case is(".env .env[.~_]* .env-* *.env .dev.vars"):
 		return hasSetting(head(path))
 	case is(".netrc _netrc .pgpass .git-credentials master.key *.p12 *.pfx *.ppk *.tfstate"),
 		strings.HasSuffix(path, "/.aws/credentials"):

@@ -61,9 +61,6 @@ const (
 const (
 	// EnvTimeout is the most seconds that one command may take.
 	EnvTimeout = "PISETUP_TIMEOUT"
-	// EnvWaitFor lists the twins' host:port addresses, separated by spaces.
-	// Commands wait until each accepts a connection.
-	EnvWaitFor = "PISETUP_WAIT_FOR"
 	// EnvGuard is a JSON array of the folders that are searched for secret files
 	// before a start. It defaults to the working directory.
 	EnvGuard = "PISETUP_GUARD"

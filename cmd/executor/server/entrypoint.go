@@ -43,7 +43,7 @@ func (s *server) loadEnvironment(ctx context.Context) (failure string) {
 
 // tidy drops the executor's own settings, and completes PATH and HOME.
 func tidy(environ []string) map[string]string {
-	env := shared.Variables(environ)
+	env := wire.Variables(environ)
 	maps.DeleteFunc(env, func(name, _ string) bool {
 		return strings.HasPrefix(name, "PISETUP_") || name == "_" || name == "SHLVL" || name == "OLDPWD"
 	})

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"encoding/json"
 	"io"
 	"os"
 	"slices"
@@ -24,7 +23,11 @@ func (s *server) serveStream(stream io.ReadWriter, fromHost bool) {
 		stdout: frameWriter{out, wire.Stdout}, stderr: frameWriter{out, wire.Stderr},
 	}
 	code := wire.ExitTrouble
-	if kind, payload, err := frames.Next(); err != nil || kind != wire.Start || json.Unmarshal(payload, &c.Request) != nil {
+	kind, payload, err := frames.Next()
+	if err == nil {
+		c.Request, err = wire.DecodeStart(payload)
+	}
+	if err != nil || kind != wire.Start {
 		c.say("the request is not valid")
 	} else {
 		ctx, gone := context.WithCancel(context.Background())

@@ -95,9 +95,7 @@ func newServer(launch *layout.Launch) (*server, error) {
 
 // start opens the executor to commands, first the host's and then everyone's.
 func (s *server) start(ctx context.Context, launch *layout.Launch) {
-	if launch == nil {
-		s.announce(awaitTwins(strings.Fields(os.Getenv(layout.EnvWaitFor)), twinPatience))
-	} else if shared.AwaitGate(ctx) != nil {
+	if launch != nil && shared.AwaitGate(ctx) != nil {
 		return
 	}
 	failure := s.loadEnvironment(ctx)
@@ -128,30 +126,4 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			drain(conn)
 		}
 	}
-}
-
-const twinPatience = time.Minute
-
-// awaitTwins waits until each address accepts a connection. It returns a notice if some never do.
-func awaitTwins(addresses []string, patience time.Duration) (notice string) {
-	deadline := time.Now().Add(patience)
-	var silent []string
-	for _, address := range addresses {
-		for {
-			conn, err := net.DialTimeout("tcp", address, time.Second)
-			if err == nil {
-				conn.Close()
-				break
-			}
-			if time.Now().After(deadline) {
-				silent = append(silent, address)
-				break
-			}
-			time.Sleep(50 * time.Millisecond)
-		}
-	}
-	if silent == nil {
-		return ""
-	}
-	return fmt.Sprintf("%s did not answer within %v; if commands need it, notify the operator", strings.Join(silent, ", "), patience)
 }

@@ -83,14 +83,3 @@ func Decode(name string, into any) error {
 	}
 	return nil
 }
-
-// Variables turns NAME=value lines into a map.
-func Variables(environ []string) map[string]string {
-	env := make(map[string]string, len(environ))
-	for _, line := range environ {
-		if name, value, ok := strings.Cut(line, "="); ok && name != "" {
-			env[name] = value
-		}
-	}
-	return env
-}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"sync"
 )
 
@@ -13,7 +14,7 @@ type Kind byte
 
 // What the caller sends.
 const (
-	Start  Kind = 'S' // a Request, as JSON
+	Start  Kind = 'S' // a Request
 	Stdin  Kind = 'I' // input; empty at its end
 	Offer  Kind = 'P' // the first input, acknowledged only once the command reads it
 	Signal Kind = 'K' // a name from Signals
@@ -77,7 +78,7 @@ type Writer struct {
 
 // Send writes one frame.
 func (w *Writer) Send(kind Kind, payload []byte) error {
-	frame := net.Buffers{binary.BigEndian.AppendUint32([]byte{byte(kind)}, uint32(len(payload)))}
+	frame := net.Buffers{header(kind, len(payload))}
 	if len(payload) > 0 {
 		frame = append(frame, payload)
 	}
@@ -85,4 +86,19 @@ func (w *Writer) Send(kind Kind, payload []byte) error {
 	defer w.mu.Unlock()
 	_, err := frame.WriteTo(w.To)
 	return err
+}
+
+// sendFrom writes one frame of the size bytes that wait in pipe, without copying them if it can.
+func (w *Writer) sendFrom(kind Kind, pipe *os.File, size int) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	_, err := w.To.Write(header(kind, size))
+	if err == nil {
+		_, err = io.CopyN(w.To, pipe, int64(size-splice(w.To, pipe, size)))
+	}
+	return err
+}
+
+func header(kind Kind, size int) []byte {
+	return binary.BigEndian.AppendUint32([]byte{byte(kind)}, uint32(size))
 }

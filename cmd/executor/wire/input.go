@@ -46,12 +46,19 @@ func (in *input) send(ctx context.Context, out *Writer) {
 			return
 		}
 	}
+	var pipe *os.File // set once bulk input comes from a pipe
 	for credit := Window; ctx.Err() == nil; {
 		if credit == 0 {
 			if !acknowledged() {
 				return
 			}
 			credit++
+		}
+		if size := min(Unread(pipe), MaxData); size >= PipeSize {
+			if credit--; out.sendFrom(Stdin, pipe, size) != nil {
+				return
+			}
+			continue
 		}
 		n, err := in.from.Read(buffer)
 		if n > 0 {
@@ -68,7 +75,10 @@ func (in *input) send(ctx context.Context, out *Writer) {
 		}
 		if n == len(buffer) && n < MaxData {
 			buffer = make([]byte, MaxData)
-			GrowPipe(in.from)
+			if info := stat(in.from); info != nil && info.Mode()&os.ModeNamedPipe != 0 {
+				pipe = in.from.(*os.File)
+				GrowPipe(pipe)
+			}
 		}
 	}
 }

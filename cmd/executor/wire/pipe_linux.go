@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"errors"
+	"net"
 	"os"
 	"syscall"
 	"unsafe"
@@ -39,9 +41,34 @@ func peekPipe(pipe *os.File, buffer []byte) (n int) {
 		if err == nil && size > 0 {
 			n, _ = syscall.Read(copied[0], buffer)
 		}
-		return err != syscall.EAGAIN
+		return !errors.Is(err, syscall.EAGAIN)
 	})
 	return max(n, 0)
+}
+
+// splice moves up to size bytes from a pipe to a stream that is a socket, and returns how many.
+func splice(stream any, pipe *os.File, size int) (moved int) {
+	socket, ok := stream.(*net.TCPConn)
+	if !ok {
+		return 0
+	}
+	raw, err := socket.SyscallConn()
+	if err != nil {
+		return 0
+	}
+	control(pipe, func(from uintptr) {
+		_ = raw.Write(func(to uintptr) bool {
+			for moved < size {
+				n, err := syscall.Splice(int(from), nil, int(to), nil, size-moved, 0)
+				if n <= 0 {
+					return !errors.Is(err, syscall.EAGAIN)
+				}
+				moved += int(n)
+			}
+			return true
+		})
+	})
+	return moved
 }
 
 func control(stream any, use func(fd uintptr)) {

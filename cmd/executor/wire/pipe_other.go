@@ -11,3 +11,5 @@ func GrowPipe(any) {}
 func Unread(*os.File) int { return 0 }
 
 func peekPipe(*os.File, []byte) int { return 0 }
+
+func splice(any, *os.File, int) int { return 0 }

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -31,9 +30,9 @@ func Run(ctx context.Context, conn net.Conn, req Request, stdio Stdio) (int, err
 	context.AfterFunc(ctx, func() { conn.Close() })
 
 	req.Merge = req.Merge || sameFile(stdio.Out, stdio.Err)
-	start, err := json.Marshal(req)
-	if err != nil || len(start) > MaxRequest {
-		return ExitTrouble, fmt.Errorf("the command and its variables exceed %d MiB", MaxRequest>>20)
+	start, err := encodeStart(req)
+	if err != nil {
+		return ExitTrouble, err
 	}
 	out := &Writer{To: conn}
 	if err := out.Send(Start, start); err != nil {
