@@ -13,6 +13,8 @@ import (
 	"pisetup/internal/workspace/nofollow"
 )
 
+const dataReason = "a real database keeps its data there"
+
 // judge gives each path that the agent touched its class.
 type judge struct {
 	op        *operation
@@ -63,6 +65,9 @@ func (j *judge) byName(name string) class.Verdict {
 	if withinAny(j.protected, class.Fold(name)) {
 		verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: "Compose runs it with your engine's rights"})
 	}
+	if j.scope.isData(name) {
+		verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: dataReason})
+	}
 	return verdict
 }
 
@@ -76,6 +81,8 @@ func (j *judge) byPath(name string) class.Verdict {
 		return class.Verdict{Class: class.Secret, Reason: "the agent has only a stand-in for it"}
 	case !j.scope.allows(name):
 		return class.Verdict{Class: class.Ignored, Reason: "it lies outside workspace.only"}
+	case j.scope.isData(name) && !j.scope.isTracked(name):
+		return class.Verdict{Class: class.Ignored, Reason: dataReason}
 	case e != nil && e.Origin == shared || e == nil && !j.scope.isTracked(name) && j.scope.ignores(name, false):
 		return class.Verdict{Class: class.Ignored, Reason: "git ignores it"}
 	}

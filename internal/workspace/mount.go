@@ -6,13 +6,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"pisetup/internal/hint"
-	"pisetup/internal/workspace/class"
 	"pisetup/internal/workspace/nofollow"
 	"pisetup/internal/workspace/store"
 )
@@ -73,8 +70,8 @@ func (op *operation) makeMountSource(name string) error {
 }
 
 // Export writes the operator's files, through the filter, to an empty folder
-// for an image build. Where the config limits the agent to some folders, the
-// build also gets the files directly above them, and every Dockerfile that git tracks.
+// for an image build. What a build sees, `COPY . .` shows to the agent, so where
+// the config limits the agent to some folders, a build gets only BuildFiles besides.
 func (w *Workspace) Export(ctx context.Context, dst string) error {
 	if err := os.MkdirAll(dst, 0o755); err != nil {
 		return err
@@ -90,7 +87,7 @@ func (w *Workspace) Export(ctx context.Context, dst string) error {
 			return err
 		}
 		var unreadable notes
-		sources, err := op.scanProject(s.forBuilds(), nil, &unreadable)
+		sources, err := op.scanProject(s.with(op.options.BuildFiles), nil, &unreadable)
 		if err != nil {
 			return err
 		}
@@ -98,17 +95,13 @@ func (w *Workspace) Export(ctx context.Context, dst string) error {
 	})
 }
 
-func (s *scope) forBuilds() *scope {
-	wider := *s
+// with returns a scope that admits files too, if it is limited to some folders.
+func (s *scope) with(files []string) *scope {
 	if s.only == nil {
 		return s
 	}
-	wider.only, wider.above = slices.Clone(s.only), s.only
-	for _, name := range s.tracked {
-		if base := class.Fold(path.Base(name)); strings.Contains(base, "dockerfile") || strings.Contains(base, "containerfile") {
-			wider.only = append(wider.only, name)
-		}
-	}
+	wider := *s
+	wider.only = slices.Concat(s.only, cleanPaths(files))
 	return &wider
 }
 

@@ -10,7 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"pisetup/internal/realpath"
 	"pisetup/internal/secrets"
+	"pisetup/internal/workspace/class"
 	"pisetup/internal/workspace/history"
 	"pisetup/internal/workspace/ignore"
 	"pisetup/internal/workspace/nofollow"
@@ -24,7 +26,7 @@ type scope struct {
 	rules          *ignore.Tree
 	share          ignore.List
 	only, declared []string
-	above          []string // folders whose neighbouring files are allowed too
+	data           []string // folded
 }
 
 // smallFile is the size up to which a file is read whole, to look for secrets or rules.
@@ -54,6 +56,14 @@ func newScope(options Options, repo *history.Repo) *scope {
 	}
 	for _, name := range cleanPaths(options.Config.Share) {
 		s.share = append(s.share, ignore.Parse("/"+name)...)
+	}
+	for _, name := range cleanPaths(options.Data) {
+		s.data = append(s.data, class.Fold(name))
+		if real, err := filepath.EvalSymlinks(filepath.Join(options.Root, name)); err == nil {
+			if name, inside := realpath.Under(options.Root, real); inside && name != "." {
+				s.data = append(s.data, class.Fold(name))
+			}
+		}
 	}
 	if repo == nil {
 		s.rules = ignore.NewTree(func(dir string) string { return readRules(options.Root, dir) }, false)
@@ -113,7 +123,7 @@ func holdsAny(dir string, names []string) bool {
 }
 
 func (s *scope) allows(name string) bool {
-	return s.only == nil || withinAny(s.only, name) || holdsAny(path.Dir(name), s.above)
+	return s.only == nil || withinAny(s.only, name)
 }
 
 func (s *scope) isTracked(name string) bool {
@@ -126,7 +136,14 @@ func (s *scope) holdsTracked(dir string) bool {
 	return i < len(s.tracked) && strings.HasPrefix(s.tracked[i], dir+"/")
 }
 
+func (s *scope) isData(name string) bool {
+	return len(s.data) > 0 && withinAny(s.data, class.Fold(name))
+}
+
 func (s *scope) ignores(name string, isDir bool) bool {
+	if s.isData(name) {
+		return true
+	}
 	if s.repo != nil {
 		name = s.repo.Prefix + name
 	}

@@ -95,7 +95,7 @@ func (op *operation) prepare(report *SyncReport) error {
 
 // normal evens out the difference between no list and an empty one, which storing loses.
 func normal(o Options) Options {
-	for _, list := range []*[]string{&o.Protected, &o.Declared, &o.Config.Hide, &o.Config.Share, &o.Config.Pass, &o.Config.Only} {
+	for _, list := range []*[]string{&o.Protected, &o.Declared, &o.Data, &o.BuildFiles, &o.Config.Hide, &o.Config.Share, &o.Config.Pass, &o.Config.Only} {
 		*list = append([]string(nil), *list...)
 	}
 	return o

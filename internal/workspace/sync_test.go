@@ -177,3 +177,51 @@ func TestCompactionKeepsBasesAndUndo(t *testing.T) {
 	check(t, err)
 	equal(t, f.op.files(), files{"a": "1\n2\n3\n"})
 }
+
+func TestRealDataStaysOut(t *testing.T) {
+	f := newRepo(t, files{"app": "a", "pgdata/.gitkeep": "", "cache": "-> storage/redis"})
+	f.op.write(files{"pgdata/base/1": "rows", "storage/redis/dump.rdb": "keys", "pgdata.md": "notes"})
+	f.sync()
+	equal(t, f.agent.files()["pgdata/base/1"], "rows")
+
+	f.options.Data = []string{"pgdata", "cache"}
+	f.reopen()
+	f.sync()
+	want := []string{"app", "cache", "pgdata.md", "pgdata/.gitkeep"}
+	equal(t, names(f.agent.files()), want)
+	export := side{t, t.TempDir()}
+	check(t, f.ws.Export(t.Context(), export.dir))
+	equal(t, names(export.files()), want)
+
+	f.agent.write(files{"pgdata/base/1": "junk", "PGDATA/base/2": "junk", "pgdata/.gitkeep": "junk"})
+	equal(t, f.changes(), files{"pgdata/.gitkeep": "modified protected"})
+	f.apply()
+	equal(t, f.op.files()["pgdata/base/1"], "rows")
+}
+
+func TestBuildsSeeNoMoreThanTheAgent(t *testing.T) {
+	f := newRepo(t, files{"Dockerfile": "d", "salaries.csv": "s", "apps/plan.md": "p", "apps/web/main": "m", "apps/billing/Dockerfile": "b"})
+	f.options.Config.Only, f.options.BuildFiles = []string{"apps/web"}, []string{"Dockerfile", ".dockerignore"}
+	f.reopen()
+	f.sync()
+	equal(t, names(f.agent.files()), []string{"apps/web/main"})
+	export := side{t, t.TempDir()}
+	check(t, f.ws.Export(t.Context(), export.dir))
+	equal(t, names(export.files()), []string{"Dockerfile", "apps/web/main"})
+}
+
+func TestANewExampleEnvFileComesBack(t *testing.T) {
+	f := newRepo(t, files{".gitignore": ".env\n"})
+	f.op.write(files{".env": "API_TOKEN=" + canary + "\n"})
+	f.sync()
+	written := files{".env.example": "API_TOKEN=put-your-token-here\nDB_PASSWORD=s3cr3tExample\n", "web/.env.sample": f.agent.files()[".env"]}
+	f.agent.write(written)
+	f.apply()
+	f.reopen()
+	f.sync()
+	for name, content := range written {
+		equal(t, f.op.files()[name], content)
+		equal(t, f.agent.files()[name], content)
+	}
+	equal(t, f.changes(), files{})
+}

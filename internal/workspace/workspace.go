@@ -38,7 +38,11 @@ type Options struct {
 	Config      config.Workspace
 	// Protected adds to the protected files, and Declared to the secret ones. Both are relative to Root.
 	Protected, Declared []string
-	FakeKeyFile         string
+	// Data are the folders in which the project's real databases live. They count as ignored.
+	Data []string
+	// BuildFiles are what image builds get even where Config.Only leaves them out.
+	BuildFiles  []string
+	FakeKeyFile string
 }
 
 // Workspace is safe for concurrent use, also from several processes.

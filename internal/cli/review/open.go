@@ -2,13 +2,17 @@
 package review
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/config"
+	"pisetup/internal/detect"
 	"pisetup/internal/hint"
 	"pisetup/internal/project"
+	"pisetup/internal/realpath"
 	"pisetup/internal/userdirs"
 	"pisetup/internal/workspace"
 )
@@ -22,7 +26,7 @@ func OpenWorkspace(app *ui.App, p *project.Project) (*workspace.Workspace, error
 func WorkspaceOptions(app *ui.App, p *project.Project) workspace.Options {
 	options := workspace.Options{
 		Root: p.Root, State: app.Dirs.Workspace(p.Dir, app.Name), Config: p.Config.Workspace,
-		Declared: p.Facts.SecretFiles, FakeKeyFile: app.Dirs.FakeKey(),
+		Declared: p.Facts.SecretFiles, Data: p.Facts.DataFolders, BuildFiles: buildFiles(p), FakeKeyFile: app.Dirs.FakeKey(),
 	}
 	for _, file := range append([]string{p.Output}, p.Compose.Files...) {
 		if name, err := filepath.Rel(p.Root, file); err == nil && filepath.IsLocal(name) {
@@ -30,6 +34,34 @@ func WorkspaceOptions(app *ui.App, p *project.Project) workspace.Options {
 		}
 	}
 	return options
+}
+
+// buildFiles are the Dockerfiles of the sandbox's images, and their ignore files.
+func buildFiles(p *project.Project) (files []string) {
+	add := func(context, dockerfile string) {
+		dockerfile = realpath.From(context, cmp.Or(dockerfile, "Dockerfile"))
+		for _, file := range []string{dockerfile, dockerfile + ".dockerignore", filepath.Join(context, ".dockerignore"), filepath.Join(context, ".containerignore")} {
+			if name, inside := realpath.Under(p.Root, file); inside {
+				files = append(files, name)
+			}
+		}
+	}
+	builds := []*detect.Build{p.Facts.App.Build}
+	for _, twin := range p.Facts.Twins {
+		builds = append(builds, twin.Build)
+	}
+	for _, build := range builds {
+		if build != nil {
+			add(filepath.Join(p.Root, build.Context), build.Dockerfile)
+		}
+	}
+	for _, service := range p.Compose.Model.Services {
+		if service.Build != nil && slices.Contains(service.Profiles, p.Config.Names.Profile) {
+			add(service.Build.Context, service.Build.Dockerfile)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
 }
 
 // reopen needs neither the Compose files nor a config that loads, so work is never locked away behind a typo.
