@@ -72,6 +72,10 @@ func New(options Options) *Gateway {
 	return g
 }
 
+// RecordTo is for a record that is made after the gateway, as one that redacts
+// its Secrets must be. Call it before the first request.
+func (g *Gateway) RecordTo(w *record.Writer) { g.options.Record, g.brakes.record = w, w }
+
 // Secrets returns the keys and tokens that the gateway holds or has held, for redaction.
 func (g *Gateway) Secrets() (secrets []string) {
 	for _, account := range g.accounts {

@@ -55,16 +55,16 @@ func (r *agentRun) run(ctx context.Context, p *project.Project) error {
 	if r.live, err = r.mayGoLive(ctx); err != nil {
 		return err
 	}
-	if err := r.beginRecord(); err != nil {
-		return err
-	}
 	box := r.Box
 	r.gateway = gateway.New(gateway.Options{
-		Routes: routes, Token: rand.Text(), Brakes: p.Config.Brakes, Record: r.Record,
+		Routes: routes, Token: rand.Text(), Brakes: p.Config.Brakes,
 		BeforeTools: func(ctx context.Context) { r.betweenTurns(ctx, box) },
 		Refresh:     refreshRunner(r.App, box.Engine),
 		OnBrake:     func(reason string) { box.End(braked(reason)) },
 	})
+	if err := r.beginRecord(); err != nil {
+		return err
+	}
 
 	status, failure := r.converse(ctx)
 	if err := r.Stop(); err != nil {
@@ -85,17 +85,13 @@ func (r *agentRun) beginRecord() (err error) {
 		return nil
 	}
 	filter := r.Workspace.Filter()
-	known := func() []string {
-		if r.gateway == nil {
-			return filter.Known()
-		}
-		return slices.Concat(filter.Known(), r.gateway.Secrets())
-	}
+	known := func() []string { return slices.Concat(filter.Known(), r.gateway.Secrets()) }
 	r.Record, err = record.Create(r.App.Dirs.Records(r.Project.Dir), record.Meta{
 		ID: r.id, Workspace: r.App.Name, Args: r.options.piArgs, Engine: r.Box.Engine.Name,
 		PiVersion: r.Project.Config.Agent.Version, Started: time.Now(), Interactive: r.terminal,
 		Offline: r.options.offline, ReadOnly: r.options.readOnly,
 	}, secrets.NewRedactor(known).Except(filter.IsFake))
+	r.gateway.RecordTo(r.Record)
 	return err
 }
 
