@@ -57,7 +57,12 @@ func run(ctx context.Context) (err error) {
 	if err := d.show(ctx, "init", "--yes"); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, d.show(context.WithoutCancel(ctx), "remove", "--yes")) }()
+	defer func() {
+		remove := d.command(context.WithoutCancel(ctx), "remove", "--yes")
+		remove.Stdout = nil
+		fmt.Println("\nRemoving the copy and its sandbox.")
+		err = errors.Join(err, remove.Run())
+	}()
 	for _, args := range [][]string{
 		{"run", "--yes", "--", "-p", "fix the failing test"},
 		{"diff"},
