@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"hash/crc32"
 	"net"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -48,8 +48,22 @@ func connectPodmanMachine(ctx context.Context, environ []string) (*Engine, error
 	return engine, nil
 }
 
+// PodmanSocket is where pisetup has Podman serve its API. The variables that pick
+// Podman's store are in the name, so the API and the command see the same images.
+func PodmanSocket(environ []string) (string, error) {
+	settings := crc32.NewIEEE()
+	for _, variable := range slices.Sorted(slices.Values(environ)) {
+		for _, prefix := range []string{"HOME=", "XDG_CONFIG_HOME=", "XDG_DATA_HOME=", "CONTAINERS_", "STORAGE_"} {
+			if strings.HasPrefix(variable, prefix) {
+				fmt.Fprintln(settings, variable)
+			}
+		}
+	}
+	return xdg.RuntimeFile(fmt.Sprintf("pisetup/podman-%08x.sock", settings.Sum32()))
+}
+
 func connectLocalPodman(ctx context.Context, environ []string) (*Engine, error) {
-	socket, err := xdg.RuntimeFile("pisetup/podman.sock")
+	socket, err := PodmanSocket(environ)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +132,7 @@ func (s podmanService) start() <-chan error {
 	ended := make(chan error, 1)
 	go func() {
 		// A file, because the service outlives this process and a pipe would not.
-		logPath := filepath.Join(filepath.Dir(s.socket), "podman.log")
+		logPath := s.socket + ".log"
 		log, err := os.Create(logPath)
 		if err != nil {
 			ended <- err

@@ -1,0 +1,38 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"pisetup/internal/config"
+)
+
+// On an engine without gVisor, the test is that the start is refused.
+func TestIsolationIsNeverSteppedDown(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, u *user) {
+		planted := bug{"node-redis", "visits.js", "INCR", "DECR", "npm test"}
+		c := u.example(planted.example)
+		c.replace(planted.file, planted.right, planted.wrong)
+		c.init()
+
+		own := u.in(u.dirs().Config)
+		own.write("config.yaml", "version: 1\nminimum_isolation: microvm\nruntimes: {microvm: no-such-runtime}\n")
+		c.pisetup("exec", "--yes", "true").exits(255).says("microvm", "next:")
+		own.write("config.yaml", "version: 1\n")
+
+		c.configure(func(cfg *config.Config) { cfg.Isolation = config.GVisor })
+		if u.engine != "docker" || !strings.Contains(c.tool("docker", "info", "--format", "{{json .Runtimes}}").stdout, `"runsc"`) {
+			t.Log("this engine cannot run gVisor")
+			c.pisetup("exec", "--yes", "true").exits(255).says("gvisor", "next:")
+			return
+		}
+		fixBug(t, c, planted)
+		_, outputs := c.agent(nil, inBoth("dmesg | head -n 1"), "curl -sS http://unlisted.test/")
+		if strings.Count(outputs[0], "gVisor") != 2 {
+			t.Errorf("not under gVisor: %s", outputs[0])
+		}
+		contains(t, outputs[1], "pisetup allow")
+	})
+}

@@ -1,0 +1,59 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/creack/pty"
+
+	"pisetup/internal/mockmodel"
+)
+
+func TestPiHasTheTerminalAndThenTheReview(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, u *user) {
+		c := u.example("minimal").init()
+		size := "stty size </proc/1/fd/0"
+		u.model.Add(mockmodel.Bash(size+"; echo hello >greeting.txt"), mockmodel.Say("first-answer"), mockmodel.Bash(size), mockmodel.Say("second-answer"))
+
+		cmd := c.command("run")
+		cmd.Env = append(cmd.Env, "TERM=xterm-256color", "NO_COLOR=")
+		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
+		check(t, err)
+		defer terminal.Close()
+		var screen lockedBuffer
+		go func() { _, _ = io.Copy(&screen, terminal) }()
+		defer func() {
+			if t.Failed() {
+				t.Logf("%q", screen.String())
+			}
+		}()
+		seen := 0
+		answer := func(prompt, keys string) {
+			t.Helper()
+			eventually(t, "the screen shows "+prompt, func() bool { return strings.Contains(screen.String()[seen:], prompt) })
+			seen = len(screen.String())
+			_, err := terminal.WriteString(keys)
+			check(t, err)
+		}
+
+		answer("Yes", "y")
+		answer("mock", "work")
+		answer("work", "\r")
+		answer("first-answer", "")
+		contains(t, u.model.Requests()[1].Result(), "24 80")
+		contains(t, screen.String(), "\x1b[38;5;")
+
+		check(t, pty.Setsize(terminal, &pty.Winsize{Rows: 40, Cols: 120}))
+		answer("", "again")
+		answer("again", "\r")
+		answer("second-answer", "\x04")
+		contains(t, u.model.Requests()[3].Result(), "40 120")
+
+		answer("Keep for later", "j\r") // Apply
+		check(t, cmd.Wait())
+		contains(t, c.read("greeting.txt"), "hello")
+	})
+}
