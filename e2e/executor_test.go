@@ -35,7 +35,8 @@ func TestAForwardedCommandBehavesLikeALocalOne(t *testing.T) {
 			{`curl -sS -o /dev/null -w '%{http_code}' -d '{"command":["true"]}' http://shop-app:8080/execute`, "401"},
 			{`curl -sS -H "Authorization: Bearer $(cat /pi-shared/token)" -d '{"command":["sh","-c","echo hi; exit 3"]}' http://shop-app:8080/execute | jq -c .`,
 				`{"exitCode":3,"output":"hi\n"}`},
-			{`PISETUP_EXECUTOR_URL= x true; echo $?`, "application environment is not configured\n255"},
+			{`PISETUP_EXECUTOR_URL= x true 2>/tmp/e; echo $? $(grep -o 'application environment is not configured' /tmp/e)`,
+				"255 application environment is not configured"},
 			{`x sh -c 'nohup perl -MIO::Socket::INET -e '\''$s = IO::Socket::INET->new(LocalPort => 3000, Listen => 9, ReuseAddr => 1); ` +
 				`while ($c = $s->accept) { while (<$c>) { last if /^\r/ } print $c "HTTP/1.0 200 OK\r\n\r\nserved\n"; close $c }'\'' &'; ` +
 				`curl -s --retry 9 --retry-delay 1 --retry-connrefused http://shop-app:3000/`, "served"},

@@ -105,7 +105,7 @@ func TestTheProxyLooksUpNoRefusedName(t *testing.T) {
 		inside, _, _ := strings.Cut(rest, ":")
 		proxy := w.name + "-proxy"
 		c.tool(c.engine, "run", "--detach", "--name", proxy, "--network", w.name, "--network-alias", inside, "--dns", w.address,
-			"--volume", c.place("default").State+"/sandbox/files:/pisetup:ro,z", c.imageOf("proxy")).ok()
+			"--volume", c.dir+"/.pisetup:/pisetup:ro,z", c.imageOf("proxy")).ok()
 		t.Cleanup(func() { c.tool(c.engine, "rm", "--force", proxy) })
 
 		fetch := "curl -sS --retry 5 --retry-connrefused -x " + inside + ":3128 "
@@ -147,14 +147,11 @@ func TestBehindACompanyProxy(t *testing.T) {
 		company := companyCertificate(t, "listed.test")
 		w := c.newWorld(company)
 		settings := fmt.Sprintf("version: 1\nupstream_proxy: http://staff:upstream-password@%s:3128\n", w.address)
+		w.admit(c.container("proxy"))
 		fetch := func() string {
-			pi := c.startAgent()
-			defer pi.finish()
-			if !strings.Contains(c.tool(c.engine, "inspect", c.container("proxy")).stdout, w.name) {
-				w.admit(c.container("proxy"))
-			}
-			return pi.bash("curl -sS https://listed.test/ https://unlisted.test/; grep -rs upstream-password /pisetup /pi-shared; " +
-				"grep -rl 'PRIVATE KEY' /pi-shared/*.pem 2>/dev/null")
+			_, outputs := c.agent(nil, "curl -sS https://listed.test/ https://unlisted.test/; "+
+				"grep -rsI -e upstream-password -e 'PRIVATE KEY' /pisetup /pi-shared")
+			return outputs[0]
 		}
 		own := u.in(u.dirs().Config)
 		own.write("config.yaml", settings)
@@ -164,7 +161,7 @@ func TestBehindACompanyProxy(t *testing.T) {
 		own.write("config.yaml", settings+"ca_file: "+filepath.Join(own.dir, "company.pem")+"\n")
 		out := fetch()
 		contains(t, out, "reached", "403")
-		lacks(t, out, "upstream-password", "authorities.pem")
+		lacks(t, out, "upstream-password", "PRIVATE KEY")
 		contains(t, w.log(), "upstream listed.test:443")
 		lacks(t, w.log(), "unlisted.test")
 	})

@@ -24,11 +24,7 @@ func (s *Sandbox) writeFolders() error {
 			files[name] = content
 		}
 	}
-	var err error
-	if files[squidFile], err = s.squidConfig(); err != nil {
-		return err
-	}
-	if err := writeFiles(s.Place.path("files"), files); err != nil {
+	if err := errors.Join(writeFiles(s.Place.path("files"), files), s.writeSquidConfig()); err != nil {
 		return err
 	}
 	if err := makeReadableFolder(s.Place.path("shared"), "."); err != nil {

@@ -43,6 +43,8 @@ func (s *Sandbox) addMounts(u *unit) error {
 		switch {
 		case mount.Target == layout.SharedDir:
 			host.Binds = append(host.Binds, bind(s.Place.path("shared"), mount.Target, true))
+		case mount.Target == layout.FilesDir && u.service.Name == s.Plan.Config.Names.Proxy:
+			host.Binds = append(host.Binds, bind(s.Place.path("proxy"), mount.Target, true))
 		case mount.Target == layout.FilesDir:
 			host.Binds = append(host.Binds, bind(s.Place.path("files"), mount.Target, true))
 		case mount.Type == types.VolumeTypeTmpfs:

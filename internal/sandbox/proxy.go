@@ -23,7 +23,6 @@ import (
 )
 
 const (
-	squidFile = "squid.conf"
 	// maxRefused bounds the list that `allow` offers, since the agent chooses the names.
 	maxRefused = 200
 	// maxProxyRestarts ends a sandbox whose proxy keeps dying.
@@ -42,15 +41,21 @@ type proxyState struct {
 	generation, crashes int
 }
 
-func (s *Sandbox) squidConfig() ([]byte, error) {
+// writeSquidConfig writes into a folder that only the proxy mounts, since the
+// file may hold the password for the company's proxy.
+func (s *Sandbox) writeSquidConfig() error {
 	cfg := *s.Plan.Config
 	cfg.Network = s.proxy.network
 	cfg.Network.Private = slices.Concat(cfg.Network.Private, s.proxy.once.Private)
 	upstream, err := upstreamProxy(s.options.User)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return gen.Squid(&cfg, gen.SquidOptions{Extra: s.proxy.once.Allow, Upstream: upstream})
+	squid, err := gen.Squid(&cfg, gen.SquidOptions{Extra: s.proxy.once.Allow, Upstream: upstream})
+	if err != nil {
+		return err
+	}
+	return writeFiles(s.Place.path("proxy"), map[string][]byte{"squid.conf": squid})
 }
 
 // upstreamProxy is the user's setting, or else the shell's, if a container can reach that.
@@ -186,10 +191,7 @@ func (s *Sandbox) ChangeHosts(ctx context.Context, change HostChange) error {
 		opened, other = other, opened
 	}
 	*opened, *other = change.Apply(*opened), HostChange{Remove: change.Remove}.Apply(*other)
-	squid, err := s.squidConfig()
-	if err == nil {
-		err = writeIfChanged(s.Place.path("files", squidFile), squid, 0o644)
-	}
+	err := s.writeSquidConfig()
 	switch {
 	case err != nil:
 	case len(change.Remove) > 0:
