@@ -1,12 +1,14 @@
 package sandbox
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"pisetup/cmd/executor/layout"
 	"pisetup/internal/gen"
 	"pisetup/internal/realpath"
 )
@@ -40,6 +42,11 @@ func (p *Plan) withStandIns(service types.ServiceConfig, variables map[string]st
 		for _, name := range gen.KeyVariables {
 			delete(env, name)
 		}
+	}
+	var wrapper []string
+	if text := env[layout.EnvEntrypoint]; text != nil && json.Unmarshal([]byte(*text), &wrapper) == nil {
+		encoded, _ := json.Marshal(filter.Args(wrapper)) // strings always encode
+		env[layout.EnvEntrypoint] = new(string(encoded))
 	}
 	service.Environment = env
 

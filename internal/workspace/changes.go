@@ -136,6 +136,12 @@ func (op *operation) scanTree(s *scope, unreadable *notes) (touched []string, er
 		}
 		return folders
 	})
+	passOver := func(name string) bool {
+		if op.passedOver != nil {
+			op.passedOver.add(name, "")
+		}
+		return false
+	}
 	var mutex sync.Mutex
 	op.scans++
 	err = op.tree.Walk(op.ctx, nofollow.Visitor{Failed: unreadable.failed, Visit: func(name string, info nofollow.Info) bool {
@@ -143,7 +149,7 @@ func (op *operation) scanTree(s *scope, unreadable *notes) (touched []string, er
 		case class.IsGit(name) || isStaged(name):
 			return false
 		case info.Mode.IsDir():
-			return s.holdsTracked(name) || !s.ignores(name, true) || given()[name]
+			return s.holdsTracked(name) || !s.ignores(name, true) || given()[name] || passOver(name)
 		case !info.HasContent():
 			return false
 		}
@@ -152,7 +158,7 @@ func (op *operation) scanTree(s *scope, unreadable *notes) (touched []string, er
 				return false
 			}
 		} else if !s.isTracked(name) && s.ignores(name, false) || op.Mounts[name] && info.Size == 0 {
-			return false
+			return passOver(name)
 		}
 		mutex.Lock()
 		defer mutex.Unlock()

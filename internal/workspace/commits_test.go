@@ -170,3 +170,21 @@ func TestLFSFilesAreRealAndNoChange(t *testing.T) {
 	equal(t, f.agent.files()["a.bin"], "the real content")
 	equal(t, f.agent.git("status", "--porcelain"), "")
 }
+
+func TestHistoryIsBackAfterTheAgentStartsItsOwn(t *testing.T) {
+	f := newRepo(t, files{"a": "1"})
+	f.sync()
+	f.agent.git("gc", "-q")
+	f.agent.git("tag", "survives-gc")
+	f.reopen()
+	f.sync()
+	equal(t, f.agent.git("tag"), "survives-gc")
+
+	f.agent.remove(".git")
+	f.agent.git("init", "-q")
+	f.op.write(files{"a": "2"})
+	f.op.commit("second")
+	f.reopen()
+	f.sync()
+	equal(t, f.agent.git("log", "--format=%s"), "second\nfirst")
+}

@@ -66,6 +66,8 @@ type header struct {
 	// Unfinished is written down before its first step and cleared after its last.
 	Unfinished *transaction
 	Applied    []*transaction
+	// Built is set in a snapshot only: the ignored paths that the agent's copy had.
+	Built []string
 }
 
 // index is the workspace's whole state. It is replaced in one rename.

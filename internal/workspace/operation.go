@@ -29,6 +29,8 @@ type operation struct {
 	started       time.Time
 	dirty         atomic.Bool // the index needs saving
 	view          *scope
+	// passedOver gets the ignored paths at which a scan of the agent's copy stops, if it is not nil.
+	passedOver *notes
 }
 
 // operate runs action once what an earlier kill left unfinished is settled.

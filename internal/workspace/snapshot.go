@@ -1,36 +1,44 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"pisetup/internal/hint"
 	"pisetup/internal/workspace/class"
+	"pisetup/internal/workspace/nofollow"
 	"pisetup/internal/workspace/store"
 )
 
 // snapshotDir is the folder that a snapshot takes up in a run's folder.
 const snapshotDir = "snapshot"
 
-// Snapshot records the agent's copy as it is now, but for ignored files that the
-// agent made. It costs a list of the files and a hard link to the store.
+// Snapshot records the agent's copy as it is now, but only the names of the
+// ignored paths in it. It costs a list of the files and a hard link to the store.
 func (w *Workspace) Snapshot(ctx context.Context, dir string) error {
 	dir = filepath.Join(dir, snapshotDir)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	return w.operate(ctx, func(op *operation) error {
+		op.passedOver = &notes{}
 		changes, err := op.changes()
 		if err != nil {
 			return err
 		}
 		copied := &index{header: header{Options: op.options, Filled: true, Repo: op.Repo}, entries: maps.Clone(op.entries)}
+		for _, note := range op.passedOver.sorted() {
+			copied.Built = append(copied.Built, note.Path)
+		}
 		for _, c := range changes {
 			if c.stuck || c.now.Size > largeFile || c.Class == class.Ignored {
 				continue
@@ -116,6 +124,9 @@ func Restore(ctx context.Context, dir string, options Options) (*Workspace, erro
 			base.Blob = blob
 			return err
 		})
+		if err == nil {
+			err = op.borrowBuilt(snapshot)
+		}
 		op.Filled = true
 		op.dirty.Store(true)
 		if err == nil && snapshot.Repo != nil {
@@ -124,4 +135,62 @@ func Restore(ctx context.Context, dir string, options Options) (*Workspace, erro
 		}
 		return err
 	})
+}
+
+// borrowBuilt copies the ignored paths that a snapshot names, such as installed
+// dependencies, from its workspace as they are today. What is gone, or cannot be
+// read, shows as a difference in the replay.
+func (op *operation) borrowBuilt(snapshot *index) error {
+	original, err := nofollow.Open(filepath.Join(snapshot.Options.State, treeDir))
+	if nofollow.Absent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer original.Close()
+	wanted, above := map[string]bool{}, map[string]bool{}
+	for _, name := range snapshot.Built {
+		for wanted[name] = true; name != "."; name = path.Dir(name) {
+			above[path.Dir(name)] = true
+		}
+	}
+	isWanted := func(name string) bool {
+		for name != "." && !wanted[name] {
+			name = path.Dir(name)
+		}
+		return name != "."
+	}
+	var mutex sync.Mutex
+	var failed error
+	err = original.Walk(op.ctx, nofollow.Visitor{Visit: func(name string, info nofollow.Info) bool {
+		if !isWanted(name) || op.entries[name] != nil {
+			return above[name]
+		}
+		err := op.borrow(original, name, info)
+		mutex.Lock()
+		defer mutex.Unlock()
+		failed = cmp.Or(failed, err)
+		return failed == nil
+	}})
+	return cmp.Or(err, failed)
+}
+
+func (op *operation) borrow(original *nofollow.Dir, name string, info nofollow.Info) error {
+	if info.Mode.IsDir() {
+		dir, err := op.tree.MakeSub(name)
+		if err == nil {
+			dir.Close()
+		}
+		return err
+	}
+	if !info.HasContent() {
+		return nil
+	}
+	content, info, err := original.Content(name, info)
+	if err != nil {
+		return nil
+	}
+	defer content.Close()
+	_, _, err = create(op.tree, name, content, info, store.Copy)
+	return err
 }

@@ -163,6 +163,19 @@ func TestSnapshot(t *testing.T) {
 	equal(t, f.agent.git("log", "--format=%s"), "first")
 }
 
+func TestARestoredWorkspaceHasWhatWasInstalled(t *testing.T) {
+	f := newRepo(t, files{".gitignore": "deps/\n*.o\n", "web/main": "m"})
+	f.sync()
+	f.agent.write(files{"web/deps/lib/index": "#!lib", "web/deps/bin": "-> lib/index", "web/deps/up": "-> ../../..", "main.o": "o"})
+	want, run := f.agent.files(), t.TempDir()
+	check(t, f.ws.Snapshot(t.Context(), run))
+	f.agent.write(files{"deps/by-the-run": "1", "web/by-the-run.o": "1"})
+	f.options.State += "-replay"
+	restored, err := Restore(t.Context(), run, f.options)
+	check(t, err)
+	equal(t, side{t, restored.Tree()}.files(), want)
+}
+
 func TestCompactionKeepsBasesAndUndo(t *testing.T) {
 	f := newFixture(t, files{"a": "1\n2\n3\n", "big": ""})
 	check(t, os.Truncate(f.op.path("big"), 65<<20))

@@ -145,7 +145,9 @@ func contains(dir, path string) bool {
 }
 
 // Tree is the folder that containers mount. It stays the same inode for the workspace's whole life.
-func (w *Workspace) Tree() string { return w.path("tree") }
+func (w *Workspace) Tree() string { return w.path(treeDir) }
+
+const treeDir = "tree"
 
 // Root is the top of the project.
 func (w *Workspace) Root() string { return w.options.Root }

@@ -31,10 +31,13 @@ func isID(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
+// seal goes with the objects, so a repository that the agent emptied or made anew lacks it.
+const seal = "objects/info/pisetup"
+
 func (m *Mirror) agentHasRepository() bool {
 	head, headErr := m.Tree.Lstat(".git/HEAD")
-	objects, objectsErr := m.Tree.Lstat(".git/objects")
-	return headErr == nil && objectsErr == nil && head.Mode.IsRegular() && objects.Mode.IsDir()
+	_, sealErr := m.Tree.Lstat(".git/" + seal)
+	return headErr == nil && sealErr == nil && head.Mode.IsRegular()
 }
 
 // agentRefs returns the agent's branches, the one that it is on if any, and the commit of its HEAD.
@@ -103,7 +106,7 @@ func (m *Mirror) writeRepository(head string, refs map[string]string, policy Pol
 		}
 	}
 	if isNew {
-		files["packed-refs"] = packed.String()
+		files["packed-refs"], files[seal] = packed.String(), ""
 		for _, name := range []string{".git/objects/pack", ".git/refs/heads", ".git/refs/tags"} {
 			dir, err := m.Tree.MakeSub(name)
 			if err != nil {
