@@ -53,6 +53,14 @@ func Sessions() map[int]*Session {
 	return sessions
 }
 
+// Tasks counts the processes and threads of all Sessions.
+func Tasks() (tasks int) {
+	for _, session := range Sessions() {
+		tasks += session.Tasks
+	}
+	return tasks
+}
+
 // EndSession asks a session's processes to end, and kills those that do not.
 func EndSession(id int) {
 	signalSession(id, syscall.SIGTERM)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"pisetup/cmd/executor/proc"
@@ -16,6 +17,8 @@ type limits struct {
 	inContainer           bool
 	maxMemory, maxTasks   int64
 	memoryEvents, pidsDir string
+	// maxOwnTasks is the nproc ulimit, the only process limit that shows inside gVisor.
+	maxOwnTasks int
 }
 
 // hits counts how often each limit has been hit.
@@ -34,6 +37,10 @@ func findLimits(root string) limits {
 		if tasks := number(filepath.Join(root, v.pids, "pids.max"), ""); tasks > 0 {
 			l.maxTasks, l.pidsDir = tasks, filepath.Join(root, v.pids)
 		}
+	}
+	const nproc, tight = 6, 8192 // RLIMIT_NPROC on Linux; a looser one is the host's default
+	if limit := new(syscall.Rlimit); syscall.Getrlimit(nproc, limit) == nil && limit.Cur <= tight {
+		l.maxOwnTasks = int(limit.Cur)
 	}
 	return l
 }
@@ -66,16 +73,8 @@ func (l limits) explain(c *call, before hits) (limit string) {
 // a new command, as after a fork bomb. With full, a start has just failed.
 // It reports whether it killed anything.
 func (l limits) relieve(c *call, full bool) bool {
-	// A bomb's processes come and go, so a start that succeeds proves little.
-	crowded := l.maxTasks > 0 && number(l.pidsDir+"/pids.current", "") > l.maxTasks/2 && l.hits().tasks > 0
-	if !l.inContainer || !full && !crowded {
+	if !l.inContainer || !full && !l.crowded() {
 		return false
-	}
-	if before := l.hits().tasks; !full {
-		time.Sleep(10 * time.Millisecond)
-		if l.hits().tasks == before && number(l.pidsDir+"/pids.current", "") < l.maxTasks*9/10 {
-			return false
-		}
 	}
 	largest := &proc.Session{}
 	for _, session := range proc.Sessions() {
@@ -89,6 +88,20 @@ func (l limits) relieve(c *call, full bool) bool {
 	proc.KillSession(largest.ID)
 	c.say("an earlier command had hit the limit of processes and threads (limits.executor.pids), and was killed to make room")
 	return true
+}
+
+// crowded reports whether the process limit is being hit now. A bomb's
+// processes come and go, so one start that succeeds proves little.
+func (l limits) crowded() bool {
+	if l.maxTasks == 0 {
+		return l.maxOwnTasks > 0 && proc.Tasks() > l.maxOwnTasks*2/3
+	}
+	before := l.hits().tasks
+	if before == 0 || number(l.pidsDir+"/pids.current", "") <= l.maxTasks/2 {
+		return false
+	}
+	time.Sleep(10 * time.Millisecond)
+	return l.hits().tasks > before || number(l.pidsDir+"/pids.current", "") >= l.maxTasks*9/10
 }
 
 // connections is a text that changes whenever this container opens a TCP

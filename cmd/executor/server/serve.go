@@ -50,7 +50,8 @@ func Serve() error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", ":"+cmp.Or(os.Getenv(layout.EnvPort), strconv.Itoa(layout.DefaultExecutorPort)))
+	config := net.ListenConfig{KeepAliveConfig: wire.KeepAlive}
+	listener, err := config.Listen(ctx, "tcp", ":"+cmp.Or(os.Getenv(layout.EnvPort), strconv.Itoa(layout.DefaultExecutorPort)))
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func pump(to io.Writer, pipe *os.File) {
 		}
 		_, _ = to.Write(buffer[:n])
 		if n == len(buffer) && n < wire.MaxData {
-			buffer = make([]byte, wire.MaxData)
+			buffer = make([]byte, min(4*n, wire.MaxData))
 			wire.GrowPipe(pipe)
 		}
 	}

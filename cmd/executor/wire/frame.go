@@ -31,10 +31,10 @@ const (
 const (
 	// MaxRequest bounds a Start frame, and MaxData every other.
 	MaxRequest = 4 << 20
-	MaxData    = 256 << 10
+	MaxData    = 1 << 20
 	// Window is how many frames of input may be unacknowledged. The executor
 	// always has room for them, so unread input never holds up a signal.
-	Window = 8
+	Window = 3
 	// PipeSize is what a new pipe holds, and MaxPipe what a grown one does.
 	PipeSize = 64 << 10
 	MaxPipe  = 1 << 20

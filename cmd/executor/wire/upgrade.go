@@ -24,6 +24,9 @@ const switched = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpg
 // ErrRefused means that the server answered, but would not upgrade.
 var ErrRefused = errors.New("the request was refused")
 
+// KeepAlive notices a container that vanished without closing its connections, as one under gVisor does.
+var KeepAlive = net.KeepAliveConfig{Enable: true, Idle: 5 * time.Second, Interval: 2 * time.Second, Count: 5}
+
 // Connect opens a raw stream to path on an HTTP server. The server may be
 // starting, so Connect keeps trying until ctx ends.
 func Connect(ctx context.Context, address, path, token string) (net.Conn, error) {
@@ -42,7 +45,7 @@ func Connect(ctx context.Context, address, path, token string) (net.Conn, error)
 
 func connect(ctx context.Context, address, path, token string) (net.Conn, error) {
 	// A name that is not there yet can leave DNS silent for longer than it takes to appear.
-	dialer := net.Dialer{Timeout: 2 * time.Second}
+	dialer := net.Dialer{Timeout: 2 * time.Second, KeepAliveConfig: KeepAlive}
 	conn, err := dialer.DialContext(ctx, "tcp4", address)
 	if err != nil {
 		return nil, err
