@@ -83,6 +83,15 @@ type Network struct {
 	Allow   []Host      `yaml:"allow,omitempty" example:"[docs.example.com]" doc:"Public hosts: example.com, \"*.example.com\" or example.com:8443."`
 	Private []Host      `yaml:"private,omitempty" example:"[mirror.corp.example:8081]" doc:"Hosts that are allowed although they have a private address."`
 	Learn   []string    `yaml:"learn,omitempty" oneof:"STACKS" doc:"Stacks whose registries the first approved start asks the image for."`
+	Mirrors Mirrors     `yaml:"mirrors,omitempty" doc:"Where the executor's tools get packages, in place of the image's registries. Their hosts must be allowed too."`
+}
+
+// Mirrors replace the registries that the image's tools would use.
+type Mirrors struct {
+	Npm       string `yaml:"npm,omitempty" text:"mirror" doc:"The registry of npm, Yarn, pnpm, Bun and Corepack."`
+	GoProxy   string `yaml:"goproxy,omitempty" text:"gosetting" doc:"The value of GOPROXY."`
+	GoSumDB   string `yaml:"gosumdb,omitempty" text:"gosetting" doc:"The value of GOSUMDB."`
+	GoNoSumDB string `yaml:"gonosumdb,omitempty" text:"gosetting" doc:"The value of GONOSUMDB: modules that the checksum database does not know."`
 }
 
 // Twins adjusts which services are twinned. By default, all that the app depends on.

@@ -49,6 +49,8 @@ type Registry struct {
 // Result is what was learned.
 type Result struct {
 	Registries []Registry
+	// Mirrors are the user's own, where the project names no registry.
+	Mirrors config.Mirrors
 	// AskImage lists the stacks whose registries the image has to be asked for.
 	AskImage []string
 	// Problems say why a setting gave no host.
@@ -106,8 +108,8 @@ func Learn(ctx context.Context, project Project, machine Machine, stacks []strin
 	}
 	asking.Wait()
 	for _, a := range answers {
-		// The user's mirror is set on their machine; the image may well use another.
-		if !result.add(a.mention, true) || len(a.private) > 0 || hasPathOrPort(a.value) {
+		isMirror := a.own || len(a.private) > 0 || hasPathOrPort(a.value)
+		if !result.add(a.mention, true) || isMirror && !result.point(a) {
 			result.askImage(a.setting.stack())
 		}
 		for i, known := range result.Registries {

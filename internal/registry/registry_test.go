@@ -119,8 +119,8 @@ func TestTheToolchainsAnswer(t *testing.T) {
 		"exit 1":                                 "ask:node",
 		"echo undefined":                         "ask:node",
 		"echo notice; echo https://npm.example/": "npm.example",
-		"echo https://cloud.example/team/npm/":   "cloud.example ask:node",
-		"echo https://u:p@mirror.example:8081/":  "mirror.example:8081(private) ask:node",
+		"echo https://cloud.example/team/npm/":   "cloud.example",
+		"echo https://u:p@mirror.example:8081/":  "mirror.example:8081(private) ask:node npm config get registry: " + needsLogin,
 		`for f in * .[!.]*; do [ -e "$f" ] && exit 1; done; echo https://empty.example`: "empty.example",
 	} {
 		if got := summary(Learn(t.Context(), Project{Root: t.TempDir()}, machine(t, files{"npm": script}), []string{"node"})); got != want {

@@ -42,11 +42,15 @@ var quietEnv = []string{
 
 type answer struct {
 	mention
+	mirror
 	private []config.Host
 }
 
 func (q question) ask(ctx context.Context, root string, machine Machine) answer {
-	a := answer{mention: mention{setting: q.setting, value: q.run(ctx, root, machine.Environ), source: strings.Join(q.argv, " ")}}
+	described := make(chan func(string) mirror, 1)
+	go func(ctx context.Context) { described <- q.askMirror(ctx, root, machine) }(ctx)
+	a := answer{mention: mention{setting: q.setting, value: lastLine(output(ctx, q.argv, root, machine.Environ)), source: strings.Join(q.argv, " ")}}
+	a.mirror = (<-described)(a.value)
 	hosts, _ := hostsIn(q.setting, a.value)
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
@@ -65,11 +69,11 @@ func isPrivate(address netip.Addr) bool {
 	return address.IsPrivate() || sharedSpace.Contains(address.Unmap())
 }
 
-// run returns the command's last line, or "" if it gives none in time. It runs
+// output returns what a command prints, or "" if it gives none in time. It runs
 // in an empty folder, because a project's files can make a toolchain run code.
-func (q question) run(ctx context.Context, root string, environ []string) string {
+func output(ctx context.Context, argv []string, root string, environ []string) string {
 	path := pathOutside(root, environ)
-	program := findProgram(q.argv[0], path)
+	program := findProgram(argv[0], path)
 	if program == "" {
 		return ""
 	}
@@ -83,17 +87,20 @@ func (q question) run(ctx context.Context, root string, environ []string) string
 	}
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, program, q.argv[1:]...)
+	cmd := exec.CommandContext(ctx, program, argv[1:]...)
 	cmd.Dir = empty
 	cmd.Env = slices.Concat(environ, quietEnv, []string{"PWD=" + empty, "PATH=" + strings.Join(path, ":")})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = time.Second
-	output, err := cmd.Output()
+	printed, err := cmd.Output()
 	if err != nil {
 		return ""
 	}
-	text := strings.TrimSpace(string(output))
+	return strings.TrimSpace(string(printed))
+}
+
+func lastLine(text string) string {
 	if text = strings.TrimSpace(text[strings.LastIndexByte(text, '\n')+1:]); text == "undefined" {
 		return ""
 	}

@@ -144,6 +144,11 @@ func (d *draft) whereToLook(facts *detect.Facts) registry.Project {
 // take opens the learned hosts, but no private one on the project's word alone.
 func (d *draft) take(learned registry.Result) {
 	d.learned = learned
+	mirrors, found := &d.cfg.Network.Mirrors, learned.Mirrors
+	follow(&mirrors.Npm, "", found.Npm)
+	follow(&mirrors.GoProxy, "", found.GoProxy)
+	follow(&mirrors.GoSumDB, "", found.GoSumDB)
+	follow(&mirrors.GoNoSumDB, "", found.GoNoSumDB)
 	d.cfg.Network.Learn = append(without(d.cfg.Network.Learn, learned.AskImage...), learned.AskImage...)
 	for _, found := range learned.Registries {
 		switch {

@@ -133,6 +133,11 @@ func hostLines(d *draft, network config.Network) (lines []string) {
 	if len(others) > 0 {
 		lines = append(lines, joinHosts(others, ", "))
 	}
+	for _, mirror := range []string{network.Mirrors.Npm, network.Mirrors.GoProxy} {
+		if mirror != "" {
+			lines = append(lines, "the sandbox's tools use the mirror "+mirror)
+		}
+	}
 	for _, stack := range network.Learn {
 		lines = append(lines, "the first run asks the image for its "+stack+" registry")
 	}
