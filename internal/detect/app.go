@@ -52,7 +52,8 @@ func (g *gathering) app(svc *service) (App, *dockerfile.Stage, error) {
 	if !app.ImageFromConfig {
 		app.Entrypoint = wrapper(svc, stage)
 	}
-	for _, folder := range g.writableFolders(svc, stage) {
+	app.Env = g.homeVariables(svc, stage)
+	for _, folder := range g.writableFolders(svc, stage, app.Env) {
 		if _, inside := hostPath(app.Mounts, folder); !inside {
 			app.WritableDirs = append(app.WritableDirs, folder)
 		} else if !slices.ContainsFunc(app.Mounts, func(m Mount) bool { return m.Target == folder }) && !under(folder, app.Workdir) {
@@ -79,7 +80,7 @@ func (g *gathering) build(svc *service) (*Build, bool) {
 }
 
 // writableFolders lists the service's own volumes and the places that installs write to.
-func (g *gathering) writableFolders(svc *service, stage *dockerfile.Stage) []string {
+func (g *gathering) writableFolders(svc *service, stage *dockerfile.Stage, env map[string]string) []string {
 	folders := bakedDependencies(stage)
 	for _, volume := range svc.Volumes {
 		if volume.Type == types.VolumeTypeVolume && !looksLikeFile(volume.Target) {
@@ -90,11 +91,11 @@ func (g *gathering) writableFolders(svc *service, stage *dockerfile.Stage) []str
 		s, _ := stack.Named(name)
 		folders = append(folders, s.Writable...)
 		for _, variable := range s.InstallVariables {
-			folders = append(folders, path.Clean(svc.variable(stage, variable)))
+			folders = append(folders, path.Clean(cmp.Or(env[variable], svc.variable(stage, variable))))
 		}
 	}
 	for _, folder := range strings.Split(svc.variable(stage, "PATH"), ":") {
-		if path.Base(folder) == "bin" && strings.HasSuffix(path.Dir(folder), "venv") {
+		if path.Base(folder) == "bin" && strings.HasSuffix(path.Dir(folder), "venv") || strings.HasSuffix(folder, "/node_modules/.bin") {
 			folders = append(folders, path.Dir(folder))
 		}
 	}
@@ -114,6 +115,13 @@ func bakedDependencies(stage *dockerfile.Stage) []string {
 				}
 			}
 		}
+		if s.Name == "python" && poetrySetting(stage, "in-project") == "true" {
+			for _, run := range stage.Runs {
+				if run.Workdir != "" && strings.Contains(run.Script, "poetry install") {
+					folders = append(folders, path.Join(run.Workdir, ".venv"))
+				}
+			}
+		}
 		for _, copied := range stage.Copies {
 			if copied.Stage != nil && slices.Contains(s.DependencyDirs, path.Base(copied.Target)) {
 				folders = append(folders, copied.Target)
@@ -123,10 +131,20 @@ func bakedDependencies(stage *dockerfile.Stage) []string {
 	return folders
 }
 
+// poetrySetting is the value that a Dockerfile gives one of Poetry's virtualenvs settings, or "".
+func poetrySetting(stage *dockerfile.Stage, name string) string {
+	value := stage.Env["POETRY_VIRTUALENVS_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))]
+	if _, rest, found := strings.Cut(scripts(stage), "virtualenvs."+name+" "); found && value == "" {
+		value = append(split(rest), "")[0]
+	}
+	return strings.NewReplacer("0", "false", "1", "true").Replace(strings.ToLower(value))
+}
+
 var (
-	initPrograms    = words(`tini dumb-init docker-init catatonit --`)
-	wrapperScripts  = words(`entrypoint entry env activate`)
-	wrapperCommands = words(`bundle poetry uv pipenv pdm conda micromamba pixi mise asdf direnv`)
+	initPrograms   = words(`tini dumb-init docker-init catatonit --`)
+	wrapperScripts = words(`entrypoint entry env activate`)
+	// Not `bundle exec` and `uv run`: those need the dependencies, which come later.
+	wrapperCommands = words(`poetry pipenv pdm conda mamba micromamba pixi mise direnv`)
 )
 
 // wrapper returns the entrypoint if it prepares an environment and then runs
@@ -146,10 +164,25 @@ func wrapper(svc *service, stage *dockerfile.Stage) []string {
 	script := len(entrypoint) == 1 || len(entrypoint) == 2 && strings.HasSuffix(entrypoint[0], "sh")
 	takesCommand := len(svc.Command) > 0 || len(stage.Command) > 0
 	switch {
+	case wrapperCommands.has(path.Base(entrypoint[0])) && awaitsCommand(entrypoint[1:]):
+		// The executor runs only a script that it can see ends in its arguments.
+		return append([]string{"sh", "-c", `exec "$@"`, "sh"}, entrypoint...)
 	case script && (wrapperScripts.in(path.Base(last)) != "" || takesCommand && strings.HasSuffix(last, ".sh")),
-		wrapperCommands.has(path.Base(entrypoint[0])) && (last == "run" || last == "exec" || last == "--" || slices.Contains(entrypoint, "-n") && takesCommand),
 		strings.Contains(strings.Join(entrypoint, " "), `"$@"`):
 		return slices.Clone(entrypoint)
 	}
 	return nil
+}
+
+// awaitsCommand tells `conda run -n web` from `conda run -n web python app.py`.
+func awaitsCommand(arguments []string) bool {
+	if len(arguments) == 0 || arguments[0] != "run" && arguments[0] != "exec" {
+		return false
+	}
+	for i, word := range arguments[1:] {
+		if !strings.HasPrefix(word, "-") && word != "." && !slices.Contains([]string{"-n", "--name", "-p", "--prefix", "-e", "--environment"}, arguments[i]) {
+			return false
+		}
+	}
+	return true
 }

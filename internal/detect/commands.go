@@ -129,13 +129,30 @@ func (p part) commands(stage *dockerfile.Stage) (install, test string) {
 		if manifest := f.read("Cargo.toml"); !strings.Contains(manifest, "dependencies") && !strings.Contains(manifest, "[workspace]") {
 			manager.Install = ""
 		}
+	case "java":
+		if !f.declares([]string{"pom.xml", "*.gradle", "*.gradle.kts"}, "<dependency>", "<module>", "<parent>", "dependencies", "include") {
+			manager.Install = ""
+		}
+	case "elixir":
+		if !f.declares([]string{"mix.exs"}, "{:", "apps_path") {
+			manager.Install = ""
+		}
 	case "ruby":
+		if !f.declares([]string{"Gemfile"}, "gem ", "gem(", "gemspec", "eval") {
+			manager.Install = ""
+		} else if stage.Image != "" && isStockImage(stage.Image) && !slices.Contains(imageStacks(stage.Image), "ruby") && stage.Env["GEM_HOME"]+stage.Env["BUNDLE_PATH"] == "" {
+			// A distribution's Ruby installs into the read-only root.
+			manager.Install = "bundle config set --global path ~/.gems && " + manager.Install
+		}
 		if f.has("spec", ".rspec") {
 			manager.Test = "bundle exec rspec"
 		} else if f.has("bin/rails") {
 			manager.Test = "bin/rails test"
 		}
 	case "dotnet":
+		if !f.declares([]string{"*.sln", "*.slnx", "*.csproj", "*.fsproj", "*.props"}, "Reference", ".csproj", ".fsproj", "MSTest.Sdk") {
+			return "", manager.Test
+		}
 		// dotnet refuses to choose between several.
 		if files := f.find(p.stack.Manifests...); len(files) > 1 {
 			return manager.Install + " " + shellWord(files[0]), manager.Test + " " + shellWord(files[0])
@@ -225,8 +242,10 @@ func pythonCommands(f folder, manager stack.Manager, stage *dockerfile.Stage) (i
 		slices.ContainsFunc(stage.Copies, func(c dockerfile.Copy) bool { return c.Stage != nil })
 	switch {
 	case manager.Name != "pip" && !lacks(stage, manager.Name):
-		// These would install beside the image's own packages, where the root is read-only.
-		if !baked || manager.Name == "uv" && strings.Contains(scripts(stage), "uv sync") {
+		// Without an environment of their own, these would install into the read-only root.
+		ownEnvironment := manager.Name == "uv" && strings.Contains(scripts(stage), "uv sync") ||
+			manager.Name == "poetry" && strings.Contains(scripts(stage), "poetry install") && poetrySetting(stage, "create") != "false"
+		if !baked || ownEnvironment {
 			install = manager.Install
 		}
 		if install != "" || manager.Name != "uv" {

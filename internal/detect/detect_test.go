@@ -62,6 +62,8 @@ func TestRank(t *testing.T) {
 		{"site", " celery: {build: ., volumes: ['.:/app']}\n site: {build: ., volumes: ['.:/app']}"},
 		{"main", " main: {image: example.com/team/shop}\n other: {image: example.com/team/other}\n-- go.mod --"},
 		{"b", " a: {build: .}\n b: {image: debian}\n-- devcontainer.json --\n{\n// \"service\": \"a\",\n\"service\": \"b\"}"},
+		{"orders", " orders: {image: team/acme-orders, ports: [80]}\n other: {image: team/other, ports: [80]}\n-- pom.xml --\n-- acme-orders/pom.xml --"},
+		{"sales", " sales: {image: localhost/sales, ports: [80]}\n other: {image: team/other, ports: [80]}\n-- go.mod --"},
 		{"", " db: {image: postgres}\n metrics: {image: prom/node-exporter}\n-- go.mod --"},
 		{"", " app: {build: .}\n-- Dockerfile --\nFROM postgres:17\nCOPY init.sql /docker-entrypoint-initdb.d/"},
 	} {
@@ -88,7 +90,10 @@ func TestExecutorStageAndSource(t *testing.T) {
 }
 
 func TestEntrypointIsKeptOnlyAsWrapper(t *testing.T) {
-	for entrypoint, want := range map[string]string{"tini -- /entrypoint.sh": "/entrypoint.sh", "bundle exec": "bundle exec", "node server.js": ""} {
+	for entrypoint, want := range map[string]string{
+		"tini -- /entrypoint.sh": "/entrypoint.sh", "node server.js": "",
+		"conda run -n web": `sh -c exec "$@" sh conda run -n web`, "conda run -n web python app.py": "",
+	} {
 		_, facts := initialise(t, load(t, "", " app: {image: a, entrypoint: "+entrypoint+"}"), "app")
 		equal(t, want, strings.Join(facts.App.Entrypoint, " "))
 	}
@@ -193,7 +198,14 @@ func TestCommands(t *testing.T) {
 		{"python", "-- requirements.txt --\n# none\n", "python", "", "python3 -m unittest"},
 		{"python", "-- requirements.txt --\nflask\n-- requirements-dev.txt --\npytest", "python", "python3 -m pip install -r requirements.txt -r requirements-dev.txt", "python3 -m pytest"},
 		{"php", "-- composer.json --\n{\"require\": {\"php\": \"8\"}}", "php", "", ""},
-		{"team/tools", "-- Gemfile --\n-- .rspec --\n-- web/yarn.lock --\n-- web/package.json --" + needy, "ruby node", "bundle install && (cd web && yarn install --frozen-lockfile --production=false)", "bundle exec rspec"},
+		{"ruby", "-- Gemfile --\nsource 'https://gems.example'\n# gem 'rails'", "ruby", "", "bundle exec rake test"},
+		{"debian", "-- Gemfile --\ngem 'rake'", "ruby", "bundle config set --global path ~/.gems && bundle install", "bundle exec rake test"},
+		{"maven", "-- pom.xml --\n<project/>", "java", "", "mvn -B test"},
+		{"gradle", "-- build.gradle --\ndependencies {}", "java", "gradle --no-daemon testClasses", "gradle test"},
+		{"dotnet/sdk", "-- a.csproj --\n<Project/>", "dotnet", "", "dotnet test"},
+		{"dotnet/sdk", "-- a.csproj --\n<PackageReference/>", "dotnet", "dotnet restore", "dotnet test"},
+		{"elixir", "-- mix.exs --\n[\n  # {:plug, 1}\n]", "elixir", "", "mix test"},
+		{"team/tools", "-- Gemfile --\ngem 'rspec'\n-- .rspec --\n-- web/yarn.lock --\n-- web/package.json --" + needy, "ruby node", "bundle install && (cd web && yarn install --frozen-lockfile --production=false)", "bundle exec rspec"},
 	} {
 		cfg, _ := initialise(t, load(t, "", " app: {image: "+c.image+", volumes: ['.:/app']}\n"+c.files), "app")
 		equal(t, []string{c.stacks, c.setup, c.test}, []string{strings.Join(cfg.Stacks, " "), cfg.Commands.Setup, cfg.Commands.Test})
@@ -204,4 +216,28 @@ func TestNoAppGetsStockImageAndDatabases(t *testing.T) {
 	cfg, facts := initialise(t, load(t, "", " db: {image: postgres}\n ui: {image: adminer}\n-- Cargo.toml --"), "")
 	equal(t, []string{"rust:1", "/workspace", "index.crates.io"}, []string{facts.App.Image, facts.App.Workdir, cfg.Network.Allow[0].Name})
 	equal(t, []string{"db"}, cfg.Twins.Add)
+}
+
+func TestPublishedImageInASubfolderGetsTheCodeAbove(t *testing.T) {
+	cfg := Propose(load(t, "docker/dev", " app: {image: team/shop}\n-- Cargo.toml --"), "app")
+	equal(t, []string{"../..", "rust:1"}, []string{cfg.Compose.Root, cfg.App.Image})
+}
+
+func TestWhatTheImageInstalledStaysInUse(t *testing.T) {
+	for _, c := range []struct {
+		dockerfile string
+		env        map[string]string
+		volumes    []string
+	}{
+		{"FROM python\nRUN pip install --user flask", map[string]string{"PYTHONUSERBASE": "/root/.local"}, []string{"/root/.local"}},
+		{"FROM python\nUSER web\nENV PATH=/home/web/.local/bin:$PATH\nRUN pip install --user flask", map[string]string{"PYTHONUSERBASE": "/home/web/.local"}, []string{"/home/web/.local"}},
+		{"FROM debian\nENV PATH=/root/.cargo/bin:$PATH", map[string]string{"RUSTUP_HOME": "/root/.rustup"}, nil},
+		{"FROM debian\nENV PATH=/root/.cargo/bin:$PATH RUSTUP_HOME=/opt/rust", nil, nil},
+		{"FROM node\nENV PATH=$PATH:/deps/node_modules/.bin", nil, []string{"/deps/node_modules"}},
+		{"FROM python\nWORKDIR /app\nRUN poetry config virtualenvs.in-project true && poetry install", nil, []string{"/app/.venv"}},
+	} {
+		_, facts := initialise(t, load(t, "", " app: {build: .}\n-- Dockerfile --\n"+c.dockerfile), "app")
+		equal(t, c.env, facts.App.Env)
+		equal(t, c.volumes, append(facts.App.DependencyDirs, facts.App.WritableDirs...))
+	}
 }

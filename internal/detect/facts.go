@@ -34,6 +34,8 @@ type App struct {
 	// Entrypoint is the app's entrypoint, if it looks like a wrapper that sets
 	// up the environment and then runs its arguments.
 	Entrypoint []string
+	// Env points tools at what the image installed into a home folder.
+	Env map[string]string
 	// Mounts are the project's files in the container, parents first. Never empty.
 	Mounts []Mount
 	// DependencyDirs are container paths inside Mounts that need a volume, so

@@ -66,7 +66,7 @@ var (
 	supportNames = words(`worker workers celery celeryworker celerybeat beat beats flower sidekiq resque horizon queue consumer scheduler cron crond
 		jobs job migrate migration migrations migrator flyway liquibase seed seeder init setup bootstrap backup docs doc mkdocs storybook
 		lint e2e cypress playwright k6 locust loadtest benchmark mock fake stub css js assets webpack vite tailwind watcher
-		prod production base builder composer npm yarn artisan cli tools proxy db database cache`)
+		prod production base builder composer npm yarn artisan cli tools proxy config discovery eureka metrics db database cache`)
 	frontNames = words(`frontend front client ui pwa admin dashboard`)
 	testNames  = words(`test tests testing ci integration example examples demo`)
 )

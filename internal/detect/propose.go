@@ -59,8 +59,11 @@ func (s *survey) findRoot(svc *service) string {
 	if filepath.Base(root) == ".devcontainer" {
 		paths = append(paths, filepath.Dir(root))
 	}
-	if svc.Name == "" && s.folder(root).manifest() == "" && s.folder(s.Top).manifest() != "" {
-		paths = append(paths, s.Top) // a folder of test servers, for the code above it
+	bringsSource := svc.build != nil || slices.ContainsFunc(svc.binds(), func(bind types.ServiceVolumeConfig) bool {
+		return !looksLikeFile(bind.Source) && isSourceName(bind.Source) && isSourceTarget(bind.Target)
+	})
+	if !bringsSource && s.folder(root).manifest() == "" && s.folder(s.Top).manifest() != "" {
+		paths = append(paths, s.Top) // a folder of servers or published images, for the code above it
 	}
 	for _, path := range paths {
 		for compose.Within(s.Top, path) && !compose.Within(root, path) {

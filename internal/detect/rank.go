@@ -89,7 +89,7 @@ func (s *survey) preferBackEnd(candidates []Candidate) {
 	})
 	for i, c := range candidates {
 		if svc := s.service(c.Name); backEnd >= 0 && c.Score >= enough && isNode(svc.workingStage()) && s.dataStoreOf(svc) == "" {
-			candidates[i].add(-20, "looks like a front end to %s", candidates[backEnd].Name)
+			candidates[i].add(-25, "looks like a front end to %s", candidates[backEnd].Name)
 		}
 	}
 }
@@ -191,6 +191,10 @@ func (c *Candidate) weighSource(s *survey, svc *service, around surroundings) {
 	if svc.build == nil && around.manifest(s.Top) != "" {
 		if isOwnImage(svc.Image, around.names) {
 			c.add(28, "its image is named after the project")
+		} else if part := path.Base(imageName(svc.Image)); len(part) > 2 && around.manifest(filepath.Join(s.Top, part)) != "" {
+			c.add(22, "its image is named after the folder %s", part)
+		} else if strings.HasPrefix(svc.Image, "localhost/") {
+			c.add(22, "its image is built on this machine")
 		} else if points == 0 && len(svc.DependsOn) > 0 && baseSystems.in(svc.Image) == "" {
 			c.add(6, "its image is no known server, and the project has code")
 		}

@@ -30,7 +30,9 @@ type Stage struct {
 	// Parent is the stage that it starts from, if any.
 	Parent *Stage
 	// Workdir is empty until a WORKDIR sets it.
-	Workdir    string
+	Workdir string
+	// User is empty while it is root.
+	User       string
 	Env        map[string]string
 	Copies     []Copy
 	Runs       []Run
@@ -173,6 +175,10 @@ func (r *reader) apply(instruction string, node *parser.Node, words []string) {
 		}
 	case "workdir":
 		stage.Workdir = r.absolute(r.expand(words[0]))
+	case "user":
+		if stage.User, _, _ = strings.Cut(r.expand(words[0]), ":"); stage.User == "root" || stage.User == "0" {
+			stage.User = ""
+		}
 	case "copy", "add":
 		r.copy(node.Flags, words)
 	case "run":

@@ -3,6 +3,7 @@ package gen
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -33,6 +34,21 @@ func ProxyEnv(cfg *config.Config, facts *detect.Facts) map[string]string {
 	for _, s := range stacks(cfg) {
 		maps.Copy(env, s.ProxySettings(cfg.Names.Proxy, layout.ProxyPort, direct))
 	}
+	return env
+}
+
+// mirrorEnv points the executor's tools at the config's mirrors.
+func mirrorEnv(mirrors config.Mirrors) map[string]string {
+	env := map[string]string{
+		"GOPROXY": mirrors.GoProxy, "GOSUMDB": mirrors.GoSumDB, "GONOSUMDB": mirrors.GoNoSumDB,
+		// Yarn 1 and Bun read npm's variable. Later Yarns refuse to start with YARN_REGISTRY set.
+		"npm_config_registry": mirrors.Npm, "pnpm_config_registry": mirrors.Npm, "YARN_NPM_REGISTRY_SERVER": mirrors.Npm,
+		"COREPACK_NPM_REGISTRY": strings.TrimSuffix(mirrors.Npm, "/"),
+	}
+	if address, err := url.Parse(mirrors.Npm); err == nil && address.Scheme == "http" {
+		env["YARN_UNSAFE_HTTP_WHITELIST"] = address.Hostname()
+	}
+	maps.DeleteFunc(env, func(_, value string) bool { return value == "" })
 	return env
 }
 

@@ -125,6 +125,8 @@ func (o *override) describeExecutor(tree sourceTree) {
 		maps.Copy(env, s.Env)
 		folders = append(folders, s.Path...)
 	}
+	maps.Copy(env, app.Env)
+	maps.Copy(env, mirrorEnv(o.Network.Mirrors))
 	env["HOME"] = layout.ExecutorHome
 	env[layout.EnvPort] = strconv.Itoa(o.Port)
 	if o.Brakes.Command > 0 {

@@ -18,12 +18,6 @@ import (
 	"pisetup/internal/stack"
 )
 
-// The shell's statuses for a program that cannot be run, and for one that is not there.
-const (
-	statusNotExecutable = 126
-	statusNotFound      = 127
-)
-
 func (s *Sandbox) smokeDigest() string { return digest(s.executor().image.ID, s.Plan.Config.Stacks) }
 
 // setupDigest changes with the command, and with the operator's manifests and lock files.
@@ -100,20 +94,26 @@ func (s *Sandbox) smoke(ctx context.Context) error {
 		return nil
 	}
 	for _, toolchain := range s.stacks() {
-		said := &tail{}
-		status, err := s.run(ctx, []string{toolchain.Tools[0], "--version"}, said, said)
-		if err != nil {
+		if err := s.tryToolchain(ctx, toolchain); err != nil {
 			return err
-		}
-		if status == statusNotExecutable || status == statusNotFound {
-			s.warn(hint.Errorf("in "+config.Path+", set app.target to a stage that has the tools, or app.image to "+toolchain.Image,
-				"the app's image cannot run %s, so the agent cannot build or test the %s code%s",
-				toolchain.Tools[0], toolchain.Title, said.quoted()))
 		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.memory.Smoked = s.smokeDigest()
+	return nil
+}
+
+// tryToolchain warns, with what the first one said, if none of a stack's smoke commands succeeds.
+func (s *Sandbox) tryToolchain(ctx context.Context, toolchain stack.Stack) error {
+	said := make([]tail, len(toolchain.Smoke))
+	for i, command := range toolchain.Smoke {
+		if status, err := s.run(ctx, strings.Fields(command), &said[i], &said[i]); err != nil || status == 0 {
+			return err
+		}
+	}
+	s.warn(hint.Errorf("in "+config.Path+", set app.target to a stage that has the tools, or app.image to "+toolchain.Image,
+		"the app's image cannot run `%s`, so the agent cannot build or test the %s code%s", toolchain.Smoke[0], toolchain.Title, said[0].quoted()))
 	return nil
 }
 

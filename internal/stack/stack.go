@@ -15,6 +15,8 @@ type Stack struct {
 	Name, Title string
 	// Tools are forwarded from the agent's shell to the executor.
 	Tools []string
+	// Smoke are commands that try the toolchain. It works if one of them succeeds.
+	Smoke []string
 	// Env moves caches and installs into the executor's home, which lasts,
 	// since the root is read-only.
 	Env map[string]string

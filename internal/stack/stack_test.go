@@ -7,8 +7,8 @@ import (
 
 func TestEveryStackIsComplete(t *testing.T) {
 	for _, s := range All() {
-		if len(s.Tools) == 0 || len(s.Managers) == 0 || len(s.Env) == 0 || s.Image == "" || s.Learned == (len(s.Hosts) > 0) {
-			t.Errorf("%s lacks tools, managers, caches, an image, or one source of hosts", s.Name)
+		if len(s.Tools) == 0 || len(s.Smoke) == 0 || len(s.Managers) == 0 || len(s.Env) == 0 || s.Image == "" || s.Learned == (len(s.Hosts) > 0) {
+			t.Errorf("%s lacks tools, a smoke command, managers, caches, an image, or one source of hosts", s.Name)
 		}
 		for name, value := range s.ProxySettings("proxy", 3128, []string{"db", "localhost"}) {
 			if strings.Contains(value, "{") {

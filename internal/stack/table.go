@@ -19,6 +19,7 @@ func node() Stack {
 	return Stack{
 		Name: "node", Title: "Node",
 		Tools: []string{"node", "npm", "npx", "yarn", "pnpm", "corepack", "bun", "bunx"},
+		Smoke: []string{"node --version", "bun --version"},
 		Env: map[string]string{
 			"npm_config_cache":                home + "/.npm",
 			"npm_config_update_notifier":      "false",
@@ -48,6 +49,7 @@ func golang() Stack {
 	return Stack{
 		Name: "go", Title: "Go", Compiled: true,
 		Tools: []string{"go", "gofmt", "golangci-lint"},
+		Smoke: []string{"go version"},
 		Env: map[string]string{
 			"GOCACHE":    home + "/.cache/go-build",
 			"GOMODCACHE": home + "/go/pkg/mod",
@@ -68,6 +70,7 @@ func python() Stack {
 	return Stack{
 		Name: "python", Title: "Python",
 		Tools: []string{"python", "python3", "pip", "pip3", "pytest", "uv", "uvx", "poetry", "pipenv", "pdm", "tox", "ruff", "mypy"},
+		Smoke: []string{"python3 --version", "python --version", "uv --version"},
 		// pip falls back to the home folder when site-packages is read-only.
 		Env: map[string]string{
 			"PIP_CACHE_DIR":                 home + "/.cache/pip",
@@ -85,7 +88,7 @@ func python() Stack {
 		Commands:         []string{"gunicorn", "uvicorn", "celery", "flask", "fastapi", "manage.py", "django-admin", "daphne", "uwsgi", "hypercorn", "streamlit", "alembic"},
 		DependencyDirs:   []string{".venv"},
 		Installs:         []string{"uv sync", "uv venv", "venv .venv", "pdm sync", "pdm install"},
-		InstallVariables: []string{"VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "POETRY_VIRTUALENVS_PATH"},
+		InstallVariables: []string{"VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "POETRY_VIRTUALENVS_PATH", "PYTHONUSERBASE"},
 		Managers: []Manager{
 			{"uv", []string{"uv.lock"}, "uv sync --frozen --inexact", "uv run pytest"},
 			{"poetry", []string{"poetry.lock"}, "poetry install --no-interaction --no-root", "poetry run pytest"},
@@ -100,6 +103,7 @@ func php() Stack {
 	return Stack{
 		Name: "php", Title: "PHP",
 		Tools: []string{"php", "composer", "phpunit"},
+		Smoke: []string{"php --version", "frankenphp version"},
 		Env:   map[string]string{"COMPOSER_HOME": home + "/.composer", "COMPOSER_CACHE_DIR": home + "/.cache/composer"},
 		// Packagist has only the index: the archives come from GitHub.
 		Hosts:          []string{"repo.packagist.org", "packagist.org", "api.github.com", "codeload.github.com"},
@@ -117,6 +121,7 @@ func ruby() Stack {
 	return Stack{
 		Name: "ruby", Title: "Ruby",
 		Tools:            []string{"ruby", "bundle", "bundler", "gem", "rake", "rails", "rspec", "rubocop"},
+		Smoke:            []string{"ruby --version", "jruby --version"},
 		Env:              map[string]string{"BUNDLE_USER_HOME": home + "/.bundle"},
 		Writable:         []string{"/usr/local/bundle"},
 		Hosts:            []string{"rubygems.org", "index.rubygems.org"},
@@ -135,6 +140,7 @@ func rust() Stack {
 	return Stack{
 		Name: "rust", Title: "Rust", Compiled: true,
 		Tools: []string{"cargo", "rustc", "rustfmt", "rustup"},
+		Smoke: []string{"cargo --version"},
 		// The image's cargo stays on its PATH, and RUSTUP_HOME stays where it is.
 		Env:            map[string]string{"CARGO_HOME": home + "/.cargo"},
 		Path:           []string{home + "/.cargo/bin"},
@@ -153,6 +159,8 @@ func java() Stack {
 	return Stack{
 		Name: "java", Title: "Java", Compiled: true,
 		Tools: []string{"java", "javac", "mvn", "gradle"},
+		// The build tool may be only the project's wrapper, and Java 8 has no --version.
+		Smoke: []string{"javac -version"},
 		Env: map[string]string{
 			"GRADLE_USER_HOME": home + "/.gradle",
 			"MAVEN_USER_HOME":  home + "/.m2",
@@ -181,6 +189,7 @@ func dotnet() Stack {
 	return Stack{
 		Name: "dotnet", Title: ".NET", Compiled: true,
 		Tools: []string{"dotnet"},
+		Smoke: []string{"dotnet --version"},
 		Env: map[string]string{
 			"DOTNET_CLI_HOME":             home,
 			"NUGET_PACKAGES":              home + "/.nuget/packages",
@@ -202,6 +211,7 @@ func elixir() Stack {
 	return Stack{
 		Name: "elixir", Title: "Elixir", Compiled: true,
 		Tools:          []string{"mix", "elixir", "iex", "erl"},
+		Smoke:          []string{"elixir --version"},
 		Env:            map[string]string{"HEX_HOME": home + "/.hex"},
 		Hosts:          []string{"repo.hex.pm", "builds.hex.pm"},
 		Image:          "elixir:1",
