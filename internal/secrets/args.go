@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -18,7 +19,7 @@ var (
 
 // args judges a command line. A flag names the word after it.
 func (j judge) args(argv []string) []string {
-	standIns := make([]string, len(argv))
+	standIns := slices.Clone(argv) // nil stays nil: an empty entrypoint would replace the image's
 	previous := "exec"
 	for i, word := range argv {
 		standIns[i] = j.argument(previous, word)
