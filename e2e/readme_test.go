@@ -3,10 +3,14 @@
 package e2e
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/creack/pty"
 )
 
 // readmeCommands returns the lines of the README's sh blocks that start with prefix.
@@ -47,4 +51,48 @@ func TestTheReadmesDemoFixesAnExample(t *testing.T) {
 		}
 		lacks(t, c.tool(u.engine, "ps", "--all", "--format", "{{.Labels}}").ok().stdout, "pisetup-demo-")
 	})
+}
+
+func TestTheReadmesCommandsWorkInOrder(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, u *user) {
+		c := u.example("minimal")
+		c.env = append(c.env, "TERM=xterm-256color", "PATH="+filepath.Dir(binary)+":"+os.Getenv("PATH"))
+		for _, line := range readmeCommands(t, "pisetup ") {
+			c.typeAndAgree(line)
+		}
+		if requests := u.model.Requests(); len(requests) == 0 || requests[0].Prompt() != "fix the failing test" {
+			t.Errorf("the model got %d requests, and the README's prompt was not the first", len(requests))
+		}
+	})
+}
+
+// typeAndAgree runs a line on a terminal, for a user who takes every default, approves, and leaves Pi at once.
+func (c *checkout) typeAndAgree(line string) {
+	c.t.Helper()
+	cmd := c.program("sh", "-c", line)
+	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 100})
+	check(c.t, err)
+	defer terminal.Close()
+	var screen lockedBuffer
+	go func() { _, _ = io.Copy(&screen, terminal) }()
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for seen := 0; ; {
+		select {
+		case err := <-ended:
+			if err != nil {
+				c.t.Fatalf("%s%v\n%q", line, err, screen.String())
+			}
+			return
+		case <-time.After(300 * time.Millisecond):
+		}
+		shown := screen.String()
+		for _, answer := range [][2]string{{"Start the sandbox", "y"}, {"┃", "\r"}, {"mock", "\x04"}} {
+			if strings.Contains(shown[seen:], answer[0]) {
+				_, _ = terminal.WriteString(answer[1]) // the program may have just ended
+				seen = len(shown)
+				break
+			}
+		}
+	}
 }
