@@ -15,7 +15,7 @@ func readAll(t *testing.T, suffix string) map[string]string {
 	t.Helper()
 	files, top := map[string]string{}, os.DirFS("../..")
 	err := fs.WalkDir(top, ".", func(name string, entry fs.DirEntry, err error) error {
-		if slices.Contains([]string{".git", "dist", "golden", "node_modules"}, path.Base(name)) {
+		if err == nil && entry.IsDir() && slices.Contains([]string{".git", "dist", "golden", "node_modules"}, entry.Name()) {
 			return fs.SkipDir
 		}
 		if err != nil || !strings.HasSuffix(name, suffix) {
