@@ -97,8 +97,11 @@ func (j judge) shell(script string) string {
 	}
 	found := shellWord().FindAllStringIndex(script, -1)
 	words := make([]string, len(found))
+	expands := func(at []int) bool { return expansion().MatchString(script[at[0]:at[1]]) }
 	for i, at := range found {
-		insideQuotes(script[at[0]:at[1]], func(word string) string { words[i] = word; return word })
+		if !expands(at) {
+			insideQuotes(script[at[0]:at[1]], func(word string) string { words[i] = word; return word })
+		}
 	}
 	standIns := j.args(words)
 	var out strings.Builder
@@ -106,7 +109,7 @@ func (j judge) shell(script string) string {
 	for i, at := range found {
 		out.WriteString(script[end:at[0]])
 		out.WriteString(insideQuotes(script[at[0]:at[1]], func(word string) string {
-			if redirection().MatchString(word) {
+			if expands(at) || redirection().MatchString(word) {
 				return word
 			}
 			return standIns[i]
@@ -117,3 +120,6 @@ func (j judge) shell(script string) string {
 }
 
 var redirection = lazy(`^\d?[<>]{1,2}(/dev/null)?$|^\\\n$`)
+
+// expansion is a word that the shell replaces as a whole, so it holds no secret itself.
+var expansion = lazy(`^"?\$([@*\d]|[A-Z][A-Z_]*|\{[A-Z][A-Z_]*\})"?$`)

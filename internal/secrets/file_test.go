@@ -112,6 +112,21 @@ func TestWhichFilesAreSecret(t *testing.T) {
 	}
 }
 
+func TestCommandsThatPisetupCopiedAreJudged(t *testing.T) {
+	got := standIn(t, newFilter(t, Options{}), "compose.override.yaml", `services:
+  executor:
+    labels: {pisetup.role: executor}
+    entrypoint: [/pi-shared/pisetup-executor, serve]
+    environment: {PISETUP_ENTRYPOINT: '["sh","-c","export API_TOKEN=ab1cd; exec \"$$@\"","--"]'}
+  pi-cache:
+    labels: {pisetup.role: twin, pisetup.twin-of: cache}
+    command: redis-server --requirepass ef2gh
+`)
+	if strings.Contains(got, "ab1cd") || strings.Contains(got, "ef2gh") || !strings.Contains(got, `exec \"$$@\"`) || !strings.Contains(got, "serve]") {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestIsExample(t *testing.T) {
 	for path, want := range map[string]bool{".env.example": true, "api/sample.env": true, "example/.env": false, ".env.distinct": false} {
 		if IsExample(path) != want {

@@ -241,6 +241,9 @@ func TestSharedValuesStay(t *testing.T) {
 }
 
 func TestArgs(t *testing.T) {
+	if got := newFilter(t, Options{}).Args(nil); got != nil {
+		t.Errorf("no command line became %#v", got)
+	}
 	for line := range strings.Lines(`redis-server|--requirepass|§|--maxmemory-policy|allkeys-lru
 mysqladmin|ping|-h|localhost|-p§
 mysqld|--default-authentication-plugin=mysql_native_password
@@ -249,6 +252,8 @@ CMD|redis-cli|-a|§|ping
 sh|-c|DB_PASSWORD=§ npm run dev && curl -u shop:§ http://api/health > /dev/null
 CMD-SHELL|pg_isready -U shop || psql "postgres://shop:§@db/shop"
 ./bin/seed|§
+CMD-SHELL|redis-cli -a "$REDIS_PASSWORD" ping && pg_isready -U ${POSTGRES_USER}
+sh|-c|export WRAPPER_TOKEN=§; exec "$@"|--
 server|--token=§|--port|8080
 `) {
 		filter := newFilter(t, Options{})

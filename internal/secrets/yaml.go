@@ -1,12 +1,15 @@
 package secrets
 
 import (
+	"encoding/json"
 	"errors"
 	"io"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"pisetup/cmd/executor/layout"
 )
 
 // yamlFile is one pass over a YAML file.
@@ -148,8 +151,8 @@ func (y *yamlFile) compose(node *yaml.Node, path []string) {
 			y.compose(node.Alias, path)
 			y.depth--
 		}
-	case len(path) == 2 && path[0] == "services" && isGenerated(node):
-		y.known(node)
+	case len(path) == 2 && path[0] == "services" && hasLabel(node, "pisetup.role"):
+		y.generated(node, hasLabel(node, "pisetup.twin-of"))
 	case variableFields(field):
 		y.variables(node)
 	case commandFields(field):
@@ -182,27 +185,31 @@ func (y *yamlFile) compose(node *yaml.Node, path []string) {
 var structuralFields = wordSet(`image context dockerfile volumes ports networks depends_on condition env_file profiles
 	restart cap_drop cap_add security_opt tmpfs secrets source target working_dir extra_hosts`)
 
-// isGenerated recognises the services that pisetup wrote. All that is secret in them is a copy.
-func isGenerated(service *yaml.Node) bool {
+func hasLabel(service *yaml.Node, name string) bool {
 	for pair := range slices.Chunk(service.Content, 2) {
 		if len(pair) == 2 && pair[0].Value == "labels" {
-			return slices.ContainsFunc(pair[1].Content, func(label *yaml.Node) bool { return label.Value == "pisetup.role" })
+			return slices.ContainsFunc(pair[1].Content, func(label *yaml.Node) bool { return label.Value == name })
 		}
 	}
 	return false
 }
 
-// known fakes only what has been faked elsewhere.
-func (y *yamlFile) known(node *yaml.Node) {
+// generated judges a service that pisetup wrote. All that is secret in it is a copy, so
+// but for the command lines that are the user's, it fakes only what has been faked elsewhere.
+func (y *yamlFile) generated(node *yaml.Node, isTwin bool) {
 	for i, child := range node.Content {
 		switch name := node.Content[i-i%2].Value; {
 		case node.Kind != yaml.MappingNode:
-			y.known(child)
+			y.generated(child, isTwin)
+		case i%2 == 1 && name == layout.EnvEntrypoint:
+			y.encodedCommand(child)
 		case i%2 == 0, strings.HasPrefix(name, "PISETUP_"):
+		case isTwin && commandFields(name):
+			y.command(child)
 		case child.Kind == yaml.ScalarNode && roleOf(name) == secretRole:
 			y.scalar(child, name)
 		default:
-			y.known(child)
+			y.generated(child, isTwin)
 		}
 	}
 	if node.Kind == yaml.ScalarNode {
@@ -210,6 +217,21 @@ func (y *yamlFile) known(node *yaml.Node) {
 			y.set(node, standIn)
 		}
 		y.set(node, y.Text(y.credentials(node.Value)))
+	}
+}
+
+// encodedCommand judges a list of words that is written as JSON in one string.
+func (y *yamlFile) encodedCommand(node *yaml.Node) {
+	var words, standIns []string
+	var list yaml.Node
+	if json.Unmarshal([]byte(node.Value), &words) != nil || list.Encode(words) != nil {
+		y.command(node)
+		return
+	}
+	y.command(&list)
+	if _ = list.Decode(&standIns); !slices.Equal(words, standIns) {
+		encoded, _ := json.Marshal(standIns) // strings always encode
+		y.set(node, string(encoded))
 	}
 }
 
