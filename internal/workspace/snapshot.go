@@ -39,7 +39,9 @@ func (w *Workspace) Snapshot(ctx context.Context, dir string) error {
 		for _, note := range op.passedOver.sorted() {
 			copied.Built = append(copied.Built, note.Path)
 		}
+		w.found = map[string]version{}
 		for _, c := range changes {
+			w.found[c.Path] = c.now.version
 			if c.stuck || c.now.Size > largeFile || c.Class == class.Ignored {
 				continue
 			}

@@ -176,6 +176,25 @@ func TestARestoredWorkspaceHasWhatWasInstalled(t *testing.T) {
 	equal(t, side{t, restored.Tree()}.files(), want)
 }
 
+func TestEffectsAreThoseOfOneRun(t *testing.T) {
+	f := newRepo(t, files{"a": "1", "b": "1"})
+	f.sync()
+	f.agent.write(files{"waits": "1", "grows": "1", "a": "earlier"})
+	check(t, f.ws.Snapshot(t.Context(), t.TempDir()))
+	f.agent.write(files{"grows": "12", "a": "1", "new": "1"})
+	f.agent.remove("b")
+	for range 2 {
+		effects, err := f.ws.Effects(t.Context())
+		check(t, err)
+		kinds := map[string]Kind{}
+		for _, effect := range effects {
+			kinds[effect.Path] = effect.Kind
+		}
+		equal(t, kinds, map[string]Kind{"grows": Modified, "a": Modified, "new": Added, "b": Deleted})
+		f.apply()
+	}
+}
+
 func TestCompactionKeepsBasesAndUndo(t *testing.T) {
 	f := newFixture(t, files{"a": "1\n2\n3\n", "big": ""})
 	check(t, os.Truncate(f.op.path("big"), 65<<20))

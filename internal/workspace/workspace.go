@@ -60,6 +60,8 @@ type Workspace struct {
 	frozen      bool // restored from a snapshot
 	run         string
 	liveRemoved int
+	// found is how this run found each file that the agent has changed, now or earlier.
+	found map[string]version
 	// interrupt lets tests end an operation between any two of its writes.
 	interrupt func()
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"pisetup/cmd/executor/layout"
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/record"
 	"pisetup/internal/termtext"
@@ -62,7 +63,7 @@ func timeline(run *record.Run) (entries []entry) {
 			calls := len(event.Exchange.ToolCalls)
 			entries = append(entries, exchangeEntries(event, turn, uses[:calls])...)
 			uses = uses[calls:]
-		case event.Command != nil:
+		case event.Command != nil && !isPisetups(event.Command):
 			entries = append(entries, commandEntry(event))
 		case event.Host != nil && event.Host.Allowed:
 			entries = append(entries, entry{event.Time, "host", termtext.Line(event.Host.Address()), false})
@@ -112,6 +113,11 @@ func exchangeEntries(event record.Event, turn int, uses []record.ToolUse) (entri
 		entries = append(entries, call)
 	}
 	return entries
+}
+
+// isPisetups is true of what pisetup asks its own binary, to see that the sandbox is up.
+func isPisetups(command *record.Command) bool {
+	return command.Operator && slices.Index(command.Command, layout.Binary) == 0
 }
 
 func commandEntry(event record.Event) entry {

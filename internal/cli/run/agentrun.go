@@ -147,7 +147,7 @@ func recordFiles(ctx context.Context, s *session.Session) error {
 	if s.Record == nil {
 		return nil
 	}
-	changes, err := s.Workspace.Changes(ctx)
+	changes, err := s.Workspace.Effects(ctx)
 	if err != nil {
 		return err
 	}
