@@ -78,7 +78,7 @@ func Installed() []string {
 func newEngine(ctx context.Context, environ []string, options ...client.Opt) (*Engine, error) {
 	engine := &Engine{Name: Docker, env: environ}
 	var first sync.Once
-	api, err := client.New(append(options, client.WithResponseHook(func(response *http.Response) {
+	api, err := client.New(append(options, client.WithHTTPResponseHook(func(response *http.Response) {
 		first.Do(func() {
 			if version := response.Header.Get("Libpod-API-Version"); version != "" {
 				engine.Name, engine.Version = Podman, version

@@ -96,6 +96,9 @@ type podmanService struct {
 
 const podmanStartLimit = 30 * time.Second
 
+// serviceSettings keep two processes from lingering for five minutes after each exec.
+const serviceSettings = "[engine]\nexit_command_delay = 5\n"
+
 func (s podmanService) dial(ctx context.Context, _, _ string) (net.Conn, error) {
 	if conn, err := net.Dial("unix", s.socket); err == nil {
 		return conn, nil
@@ -139,8 +142,15 @@ func (s podmanService) start() <-chan error {
 			return
 		}
 		defer log.Close()
+		settings := s.socket + ".conf"
+		if err := os.WriteFile(settings, []byte(serviceSettings), 0o600); err != nil {
+			ended <- err
+			return
+		}
 		cmd := exec.Command(Podman, "system", "service", "--time=5", "unix://"+s.socket)
-		cmd.Env, cmd.Dir, cmd.Stderr = s.env, "/", log
+		// The user's own override, if there is one, comes later and wins.
+		cmd.Env = append([]string{"CONTAINERS_CONF_OVERRIDE=" + settings}, s.env...)
+		cmd.Dir, cmd.Stderr = "/", log
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 		err = cmd.Run()
 		said, _ := os.ReadFile(logPath)

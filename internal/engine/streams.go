@@ -91,9 +91,11 @@ func (e *Engine) Exec(ctx context.Context, name string, command []string, stdout
 }
 
 func (e *Engine) exec(ctx context.Context, name string, command []string, stdin bool, stderr io.Writer) (*Stream, string, error) {
-	created, err := e.api.ExecCreate(ctx, name, client.ExecCreateOptions{
-		Cmd: command, AttachStdin: stdin, AttachStdout: true, AttachStderr: true, DetachKeys: noDetachKeys,
-	})
+	options := client.ExecCreateOptions{Cmd: command, AttachStdin: stdin, AttachStdout: true, AttachStderr: true}
+	if stdin {
+		options.DetachKeys = noDetachKeys // Podman's inspection of such an exec cannot be decoded
+	}
+	created, err := e.api.ExecCreate(ctx, name, options)
 	if err != nil {
 		return nil, "", err
 	}

@@ -188,5 +188,9 @@ func (s *Sandbox) explainStart(u *unit, err error) error {
 	if runtime := u.spec.Host.Runtime; runtime != "" && strings.Contains(err.Error(), runtime) {
 		return hint.Wrap(err, "%s", installAdvice(s.Engine, s.Plan.Config.Isolation.AtLeast(s.options.User.MinimumIsolation)))
 	}
+	if text := err.Error(); strings.Contains(text, "cgroup controller") || strings.Contains(text, "cpu.max") {
+		return hint.Wrap(err, "let your user limit CPUs: put `[Service]` and `Delegate=cpu cpuset io memory pids` in "+
+			"/etc/systemd/system/user@.service.d/delegate.conf, and log in again")
+	}
 	return hint.Wrap(err, "run `pisetup down` to start afresh, and check that `%s info` works", s.Engine.Name)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -18,7 +19,7 @@ import (
 const (
 	// twinPatience is the least time that a twin gets to become healthy.
 	twinPatience = 3 * time.Minute
-	// healthPause is the first pause between health checks. It grows to a second.
+	// healthPause is the first pause between health checks. It grows to two seconds.
 	healthPause = 100 * time.Millisecond
 )
 
@@ -65,11 +66,12 @@ func (s *Sandbox) awaitHealth(u *unit) error {
 		}
 		_, _ = s.Engine.Exec(ctx, u.spec.Name, []string{layout.ImageBinary, "listening", seconds}, io.Discard, io.Discard)
 	}
-	for pause := healthPause; ; pause = min(pause*3/2, time.Second) {
+	last := "nothing"
+	for pause := healthPause; ; pause = min(pause*3/2, 2*time.Second) {
 		state, err := s.Engine.State(ctx, u.spec.Name)
 		switch {
 		case ctx.Err() != nil:
-			return fmt.Errorf("did not become healthy in %s", patience)
+			return fmt.Errorf("did not become healthy in %s; its check last gave %s", patience, strings.TrimSpace(last))
 		case err != nil:
 			return err
 		case !state.Running && state.ExitCode != 0:
@@ -80,8 +82,16 @@ func (s *Sandbox) awaitHealth(u *unit) error {
 		case test == nil:
 			return nil
 		default:
-			if status, err := s.Engine.Exec(ctx, u.spec.Name, test, io.Discard, io.Discard); err == nil && status == 0 {
+			said := &tail{}
+			status, err := s.Engine.Exec(ctx, u.spec.Name, test, said, said)
+			if err == nil && status == 0 {
 				return nil
+			}
+			if ctx.Err() == nil {
+				last = fmt.Sprintf("status %d %s", status, said)
+			}
+			if err != nil && ctx.Err() == nil {
+				last = err.Error()
 			}
 		}
 		select {

@@ -27,7 +27,6 @@ type unit struct {
 
 	// started and ready are closed when it got that far, or never will.
 	started, ready chan struct{}
-	failure        error
 }
 
 // Container is the engine's name for a service's container.
