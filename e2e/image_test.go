@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"pisetup/internal/config"
 )
 
 // The runtime stage has neither Node nor git, and the Compose file mounts nothing.
@@ -80,5 +82,26 @@ func TestGitWorksForTheUsersID(t *testing.T) {
 		}).init()
 		out := c.sh(`set -e; whoami; echo uid=$(id -u); echo new >new; git status --short; git add new; git commit -qm Inside; git log --format=%s`)
 		lacks(t, out.ok().says(fmt.Sprint("uid=", os.Getuid()), "?? new", "Inside\nWork").stderr, "warning")
+	})
+}
+
+func TestAProjectWithNoAppFindsItsDatabaseOnLocalhost(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, u *user) {
+		c := u.project("library", map[string]string{
+			"compose.yaml": `services:
+  cache:
+    image: redis:7
+    ports: ["16379:6379"]
+    healthcheck: {test: redis-cli ping, interval: 1s}
+`,
+			".npmrc": "registry=https://npm.example/\n", "lib/package.json": "{}",
+		}).init()
+		c.configure(func(cfg *config.Config) { cfg.Commands.Setup = "(cd lib && echo once >>~/setups)" })
+		const script = `exec 3<>/dev/tcp/localhost/16379; printf 'PING\r\n' >&3; head -n1 <&3; echo setups: $(cat ~/setups).`
+		c.pisetup("exec", "--yes", "--", "bash", "-c", script).ok().says("+PONG", "setups: once.")
+
+		// The setup command runs again when a manifest in a folder that it names changes.
+		c.write("lib/package.json", `{"private": true}`)
+		c.pisetup("exec", "--yes", "--", "bash", "-c", script).ok().says("+PONG", "setups: once once.")
 	})
 }

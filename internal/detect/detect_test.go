@@ -192,7 +192,7 @@ func TestCommands(t *testing.T) {
 	const needy = "\n{\"dependencies\": {\"a\": \"1\"}, \"scripts\": {\"test\": \"jest\"}}\n"
 	for _, c := range []struct{ image, files, stacks, setup, test string }{
 		{"node", "-- package.json --\n{\"scripts\": {\"test\": \"node --test\"}}", "node", "", "npm test"},
-		{"node", "-- pnpm-lock.yaml --\n-- package.json --" + needy, "node", "corepack pnpm install --frozen-lockfile", "corepack pnpm test"},
+		{"node", "-- pnpm-lock.yaml --\n-- package.json --" + needy, "node", "corepack pnpm install --frozen-lockfile --config.confirmModulesPurge=false", "corepack pnpm test"},
 		{"golang", "-- go.mod --\nmodule a\n-- package.json --" + needy, "go", "", "go test ./..."},
 		{"golang", "-- a;b/go.mod --\nrequire b v1", "go", "(cd 'a;b' && go mod download)", "(cd 'a;b' && go test ./...)"},
 		{"python", "-- requirements.txt --\n# none\n", "python", "", "python3 -m unittest"},
@@ -240,4 +240,17 @@ func TestWhatTheImageInstalledStaysInUse(t *testing.T) {
 		equal(t, c.env, facts.App.Env)
 		equal(t, c.volumes, append(facts.App.DependencyDirs, facts.App.WritableDirs...))
 	}
+}
+
+func TestDataStoresAreOnLocalhostToo(t *testing.T) {
+	_, facts := initialise(t, load(t, "", ` app: {image: node, network_mode: "service:cache", depends_on: [cache, db, web]}
+ cache: {image: redis}
+ db: {image: postgres, ports: ["127.0.0.1:15432:5432", "80:80", "9000:9000/udp", 7000]}
+ web: {image: nginx, ports: ["8000:80"]}
+`), "app")
+	var ports []map[int]int
+	for _, twin := range facts.Twins {
+		ports = append(ports, twin.LocalPorts)
+	}
+	equal(t, []map[int]int{{6379: 6379}, {15432: 5432}, nil}, ports)
 }

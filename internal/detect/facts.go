@@ -72,6 +72,8 @@ type Twin struct {
 	Service string
 	// Hostnames are the names that the original answers to, its own first.
 	Hostnames []string
+	// LocalPorts maps a port on the executor's localhost to one of the twin's.
+	LocalPorts map[int]int
 	// Reason says why the app needs it.
 	Reason string
 	// Image is set when Build is nil.

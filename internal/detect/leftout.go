@@ -39,7 +39,7 @@ func (g *gathering) leaveOutFields(svc *service) {
 	)
 	networkMode := network
 	if other, ok := strings.CutPrefix(svc.NetworkMode, types.ServicePrefix); ok {
-		networkMode += ", where " + other + " answers to its name, not to localhost"
+		networkMode += ", where " + other + " answers to its name, and to localhost only on a database's port"
 	}
 	reservesDevices := svc.Deploy != nil && svc.Deploy.Resources.Reservations != nil && len(svc.Deploy.Resources.Reservations.Devices) > 0
 	for _, field := range []struct {

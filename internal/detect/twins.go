@@ -39,6 +39,7 @@ func (g *gathering) twins(app *service) ([]Twin, error) {
 		svc := g.service(name)
 		if twin, ok := g.twin(svc); ok {
 			twin.Reason, twin.Hostnames = queue[0].reason, g.freeHostnames(hostnames[name], name, owners)
+			twin.LocalPorts = localPorts(app, svc)
 			twins[name] = twin
 			queue = append(queue, needs(svc, owners)...)
 		}

@@ -135,6 +135,9 @@ func (o *override) describeExecutor(tree sourceTree) {
 	if len(folders) > 0 {
 		env[layout.EnvPath] = strings.Join(folders, ":")
 	}
+	if ports := o.localPorts(); len(ports) > 0 {
+		env[layout.EnvLocalhost] = jsonText(ports)
+	}
 	if len(app.Entrypoint) > 0 {
 		env[layout.EnvEntrypoint] = jsonText(app.Entrypoint)
 	}
@@ -164,6 +167,19 @@ func (o *override) describeExecutor(tree sourceTree) {
 	for _, twin := range o.facts.Twins {
 		o.Executor.DependsOn = append(o.Executor.DependsOn, o.waitFor(twin))
 	}
+}
+
+// localPorts gives each port to the first twin that wants it.
+func (o *override) localPorts() map[int]string {
+	ports := map[int]string{}
+	for _, twin := range o.facts.Twins {
+		for local, own := range twin.LocalPorts {
+			if ports[local] == "" && local != o.Port && len(twin.Hostnames) > 0 {
+				ports[local] = fmt.Sprintf("%s:%d", twin.Hostnames[0], own)
+			}
+		}
+	}
+	return ports
 }
 
 // addVolumes gives pi and executor their storage, and has the one-shot hand it to the user.

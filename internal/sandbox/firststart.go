@@ -23,21 +23,52 @@ func (s *Sandbox) smokeDigest() string { return digest(s.executor().image.ID, s.
 // setupDigest changes with the command, and with the operator's manifests and lock files.
 func (s *Sandbox) setupDigest() string {
 	manifests := map[string][]byte{}
+	folders := s.setupFolders()
 	for _, toolchain := range s.stacks() {
 		names := slices.Clone(toolchain.Manifests)
 		for _, manager := range toolchain.Managers {
 			names = append(names, manager.Files...)
 		}
-		for _, mount := range s.Plan.Facts.App.Mounts {
-			for _, name := range names {
-				file := filepath.Join(s.Plan.Root, mount.Source, name)
-				if info, err := os.Stat(file); err == nil {
-					manifests[file] = fmt.Append(nil, info.Size(), info.ModTime().UnixNano())
+		for _, folder := range folders {
+			entries, _ := os.ReadDir(folder)
+			for _, entry := range entries {
+				isManifest := slices.ContainsFunc(names, func(pattern string) bool {
+					matched, _ := filepath.Match(pattern, entry.Name())
+					return matched || strings.HasPrefix(pattern, filepath.Base(folder)+"/")
+				})
+				if !isManifest {
+					continue
+				}
+				if info, err := entry.Info(); err == nil {
+					manifests[filepath.Join(folder, entry.Name())] = fmt.Append(nil, info.Size(), info.ModTime().UnixNano())
 				}
 			}
 		}
 	}
 	return digest(s.Plan.Config.Commands.Setup, s.executor().image.ID, manifests)
+}
+
+// setupFolders are where the setup command finds manifests: the app's mounts, and the folders in them that it names.
+func (s *Sandbox) setupFolders() []string {
+	below := []string{"."}
+	if app := s.Plan.Facts.App; len(app.Mounts) > 0 {
+		below = append(below, strings.TrimPrefix(app.Workdir, app.Mounts[0].Target+"/"))
+	}
+	for word := range strings.FieldsSeq(s.Plan.Config.Commands.Setup) {
+		below = append(below, word, filepath.Dir(word))
+	}
+	slices.Sort(below)
+	below = slices.Compact(slices.DeleteFunc(below, func(word string) bool { return !filepath.IsLocal(word) }))
+	var folders []string
+	for _, mount := range s.Plan.Facts.App.Mounts {
+		for _, word := range below {
+			folder := filepath.Join(s.Plan.Root, mount.Source, word)
+			if info, err := os.Stat(folder); err == nil && info.IsDir() {
+				folders = append(folders, folder)
+			}
+		}
+	}
+	return folders
 }
 
 func (s *Sandbox) stacks() (known []stack.Stack) {

@@ -34,7 +34,8 @@ func node() Stack {
 		DependencyDirs: []string{"node_modules"},
 		Installs:       []string{"npm ci", "npm install", "npm i ", "yarn install", "yarn --frozen", "yarn --pure", "yarn --immutable", "pnpm i", "bun install"},
 		Managers: []Manager{
-			{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile", "pnpm test"},
+			// pnpm replaces modules that the image linked from another store, and would ask first.
+			{"pnpm", []string{"pnpm-lock.yaml"}, "pnpm install --frozen-lockfile --config.confirmModulesPurge=false", "pnpm test"},
 			{"bun", []string{"bun.lock", "bun.lockb"}, "bun install --frozen-lockfile", "bun run test"},
 			{"yarn", []string{".yarnrc.yml"}, "yarn install --immutable", "yarn test"},
 			{"yarn", []string{"yarn.lock"}, "yarn install --frozen-lockfile --production=false", "yarn test"},

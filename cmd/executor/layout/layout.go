@@ -51,6 +51,8 @@ const (
 	// EnvFolders is a JSON object that maps a folder under ProjectDir to where
 	// the app mounts it. A command called from the first runs in the second.
 	EnvFolders = "PISETUP_FOLDERS"
+	// EnvLocalhost is a JSON object that maps a port on the executor's loopback to a twin's host:port.
+	EnvLocalhost = "PISETUP_LOCALHOST"
 	// EnvPath holds folders to put before the image's PATH, separated by colons.
 	EnvPath = "PISETUP_PATH"
 	// EnvAgentDir is Pi's own variable for its folder. It defaults to AgentDir.

@@ -55,6 +55,9 @@ func Serve() error {
 	if err != nil {
 		return err
 	}
+	if err := forwardPorts(); err != nil {
+		return err
+	}
 
 	ended := make(chan error, 2)
 	if launch != nil {
