@@ -64,7 +64,7 @@ func (b *bench) prepare() (err error) {
 	if err := b.compile(); err != nil {
 		return err
 	}
-	b.host.shell = shell{b.ctx, b.home, gateway.CleanEnv(os.Environ())}.with(
+	b.host.shell = shell{ctx: b.ctx, dir: b.home, env: gateway.CleanEnv(os.Environ())}.with(
 		"XDG_STATE_HOME="+b.path("state"), "XDG_CONFIG_HOME="+b.path("config"), "GIT_CONFIG_GLOBAL="+os.DevNull,
 		"PISETUP_ENGINE="+b.engine, "PISETUP_MASTER_KEY="+rand.Text())
 	b.small = sync.OnceValues(func() (*project, error) { return b.startedProject("small", smallShape) })
@@ -98,7 +98,7 @@ func (b *bench) compile() (err error) {
 		builds = append(builds, [3]string{runtime.GOOS, b.pisetup, "./cmd/pisetup"})
 	}
 	for _, build := range builds {
-		compiler := shell{b.ctx, ".", os.Environ()}.with("CGO_ENABLED=0", "GOOS="+build[0])
+		compiler := shell{ctx: b.ctx, env: os.Environ()}.with("CGO_ENABLED=0", "GOOS="+build[0])
 		if err := compiler.run("go", "build", "-buildvcs=false", "-o", build[1], build[2]); err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (b *bench) servePodman() error {
 		return err
 	}
 	b.later(func() error { service.stop(); return nil })
-	b.host.shell = b.host.with("DOCKER_HOST="+"unix://"+socket, "PODMAN_COMPOSE_WARNING_LOGS=false")
+	b.host.shell = b.host.with("DOCKER_HOST=unix://"+socket, "PODMAN_COMPOSE_WARNING_LOGS=false")
 	return service.poll(func() bool { _, err := os.Stat(socket); return err == nil })
 }
 

@@ -19,6 +19,8 @@ type shell struct {
 	ctx context.Context
 	dir string
 	env []string
+	// apart keeps the terminal's signals from its programs.
+	apart bool
 }
 
 func (s shell) in(dir string) shell {
@@ -33,7 +35,7 @@ func (s shell) with(variables ...string) shell {
 
 // lasting goes on after Ctrl-C, to clean up.
 func (s shell) lasting() shell {
-	s.ctx = context.WithoutCancel(s.ctx)
+	s.ctx, s.apart = context.WithoutCancel(s.ctx), true
 	return s
 }
 
@@ -41,7 +43,7 @@ func (s shell) command(argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(s.ctx, argv[0], argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stderr = s.dir, s.env, &bytes.Buffer{}
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
-	cmd.WaitDelay = 10 * time.Second
+	cmd.WaitDelay, cmd.SysProcAttr = 10*time.Second, &syscall.SysProcAttr{Setpgid: s.apart}
 	return cmd
 }
 
