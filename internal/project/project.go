@@ -48,12 +48,18 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 	if source.Dir != dir {
 		return nil, hint.Errorf("put it back, or name it under compose.files in "+config.Path, "no Compose file in %s", dir)
 	}
-	return build(ctx, source, cfg)
+	return build(ctx, source, cfg, nil)
 }
 
 // New is Open for a config that is not saved yet. Where the override cannot
 // take the sandbox, it sets cfg.Compose.Output.
 func New(ctx context.Context, dir string, cfg *config.Config) (*Project, error) {
+	return NewAfter(ctx, dir, cfg, nil)
+}
+
+// NewAfter is New for a caller who has loaded the user's part. That is used
+// again if cfg leads to the same files, and pisetup's blocks are where they were.
+func NewAfter(ctx context.Context, dir string, cfg *config.Config, earlier *UserPart) (*Project, error) {
 	source, err := findSource(dir, cfg.Compose)
 	if err != nil {
 		return nil, err
@@ -61,30 +67,21 @@ func New(ctx context.Context, dir string, cfg *config.Config) (*Project, error) 
 	if err := chooseOutput(ctx, source, &cfg.Compose); err != nil {
 		return nil, err
 	}
-	return build(ctx, source, cfg)
+	return build(ctx, source, cfg, earlier)
 }
 
-// LoadCompose loads the user's part of the Compose project in dir, without anything that pisetup added.
-func LoadCompose(ctx context.Context, dir string, settings config.Compose) (*compose.Project, error) {
-	source, err := findSource(dir, settings)
-	if err != nil {
-		return nil, err
-	}
-	hosts, err := readHosts(source, outputOf(source, settings))
-	if err != nil {
-		return nil, err
-	}
-	return compose.Load(ctx, source, compose.Options{Overlay: hosts.userParts(), Partial: true})
-}
-
-func build(ctx context.Context, source *compose.Source, cfg *config.Config) (p *Project, err error) {
+func build(ctx context.Context, source *compose.Source, cfg *config.Config, earlier *UserPart) (p *Project, err error) {
 	p = &Project{Dir: source.Dir, Config: cfg, Output: outputOf(source, cfg.Compose)}
 	if p.hosts, err = readHosts(source, p.Output); err != nil {
 		return nil, err
 	}
-	if p.Compose, err = compose.Load(ctx, source, compose.Options{Overlay: p.userParts(), Partial: true}); err != nil {
-		return nil, err
+	part := earlier
+	if !part.standsFor(source, p.hosts) {
+		if part, err = loadUserPart(ctx, source, p.hosts); err != nil {
+			return nil, err
+		}
 	}
+	p.Compose = part.Compose
 	if p.Facts, err = detect.Gather(p.Compose, cfg); err != nil {
 		return nil, err
 	}

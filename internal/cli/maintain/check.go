@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pisetup/internal/cli/brief"
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/hint"
 	"pisetup/internal/project"
@@ -44,8 +45,9 @@ only COMPOSE_FILE from .env, so every machine gets the same answer.
 It exits with 0 when all is well, 1 when it has findings, and 2 when it could not check.`,
 		Example: `  pisetup check
   pisetup check --format github`,
-		Args: func(cmd *cobra.Command, args []string) error { return unchecked(cobra.NoArgs(cmd, args)) },
-		RunE: func(cmd *cobra.Command, _ []string) error { return check(cmd.Context(), app, format) },
+		Args:   func(cmd *cobra.Command, args []string) error { return unchecked(cobra.NoArgs(cmd, args)) },
+		PreRun: brief.PreRun,
+		RunE:   func(cmd *cobra.Command, _ []string) error { return check(cmd.Context(), app, format) },
 	}
 	cmd.Flags().StringVar(&format, "format", "text", "print as `FORMAT`: text, json or github")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("format",

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pisetup/internal/cli/brief"
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/project"
 	"pisetup/internal/rules"
@@ -27,8 +28,9 @@ every byte. If a generated file was changed by hand, nothing is written unless
 you give --force.`,
 		Example: `  pisetup generate
   pisetup generate --dry-run`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return generate(cmd.Context(), app, options) },
+		Args:   cobra.NoArgs,
+		PreRun: brief.PreRun,
+		RunE:   func(cmd *cobra.Command, _ []string) error { return generate(cmd.Context(), app, options) },
 	}
 	cmd.Flags().BoolVar(&options.dryRun, "dry-run", false, "print the diff and write nothing")
 	cmd.Flags().BoolVar(&options.force, "force", false, "overwrite hand edits to generated files")

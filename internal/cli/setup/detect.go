@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pisetup/internal/cli/brief"
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/detect"
 	"pisetup/internal/termtext"
@@ -30,6 +31,7 @@ With --json it prints {"service": NAME or null, "candidates": [{"name", "score",
   pisetup detect --json -f compose.dev.yaml`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRun:            brief.PreRun,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return runDetect(cmd.Context(), app, opts) },
 	}
 	cmd.Flags().BoolVar(&opts.json, "json", false, "print JSON")

@@ -212,11 +212,16 @@ func (d *draft) setTwin(service string, wanted bool) {
 }
 
 // plan renders everything in memory.
-func (d *draft) plan(ctx context.Context, force bool) (*project.Project, *project.Plan, error) {
+// After questions it reads the Compose files again, as the user may have edited them meanwhile.
+func (d *draft) plan(ctx context.Context, force, asked bool) (*project.Project, *project.Plan, error) {
 	if err := d.cfg.Validate(); err != nil {
 		return nil, nil, err
 	}
-	proj, err := project.New(ctx, d.site.dir, d.cfg)
+	earlier := d.site.loaded
+	if asked {
+		earlier = nil
+	}
+	proj, err := project.NewAfter(ctx, d.site.dir, d.cfg, earlier)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pisetup/internal/cli/brief"
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/config"
 	"pisetup/internal/detect"
@@ -34,6 +35,7 @@ Set ACCESSIBLE=1 for plain questions that suit a screen reader.`,
   pisetup init --dry-run`,
 		Args:              cobra.NoArgs,
 		ValidArgsFunction: cobra.NoFileCompletions,
+		PreRun:            brief.PreRun,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return runInit(cmd.Context(), app, &opts) },
 	}
 	opts.addFlags(cmd)
@@ -71,7 +73,7 @@ func runInit(ctx context.Context, app *ui.App, opts *initOptions) error {
 			return err
 		}
 	}
-	proj, plan, err := d.plan(ctx, opts.force)
+	proj, plan, err := d.plan(ctx, opts.force, asking)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,7 @@ type site struct {
 	files []string
 	// compose is the user's own part, without what pisetup wrote earlier.
 	compose *compose.Project
+	loaded  *project.UserPart
 	// saved and savedText are nil before the first init.
 	saved     *config.Config
 	savedText []byte
@@ -57,8 +58,11 @@ func locate(ctx context.Context, app *ui.App, fileFlags []string) (*site, error)
 	}
 	s.files = settings.Files
 	var err error
-	s.compose, err = project.LoadCompose(ctx, s.dir, settings)
-	return s, err
+	if s.loaded, err = project.LoadUserPart(ctx, s.dir, settings); err != nil {
+		return nil, err
+	}
+	s.compose = s.loaded.Compose
+	return s, nil
 }
 
 func (s *site) readConfig() (err error) {
