@@ -74,13 +74,19 @@ func (m *imageMaker) own(ctx context.Context, service types.ServiceConfig) (reso
 			return resolvedImage{}, hint.Wrap(err, "correct the build of the service that %s is made from", service.Name)
 		}
 	}
-	name := m.imageName(service.Name, dockerfile, service.Build, service.Platform)
+	name := m.imageName(service.Name, dockerfile, service.Build, service.Platform, m.filterPolicy())
 	if image, ok := m.made[name]; ok {
 		return image, nil
 	}
 	image, err := ensureImage(ctx, m.Engine, name, m.options.Rebuild, func() error { return m.build(ctx, name, service) })
 	m.made[name] = image
 	return image, err
+}
+
+// filterPolicy decides what a build sees. An image built under another may hold what is now hidden.
+func (m *imageMaker) filterPolicy() [][]string {
+	policy, facts := m.Plan.Config.Workspace, m.Plan.Facts
+	return [][]string{policy.Hide, policy.Pass, policy.Share, policy.Only, facts.SecretFiles, facts.DataFolders}
 }
 
 func dockerfilePath(build *types.BuildConfig) string {
@@ -121,8 +127,12 @@ func (m *imageMaker) build(ctx context.Context, name string, service types.Servi
 		return m.Engine.Build(ctx, build, log)
 	})
 	if err != nil {
-		return hint.Wrap(err, "fix the build and run this again. It sees the project without the files that git ignores, "+
-			"unless workspace.share lists them.%s", m.fakedNote())
+		seen := "the project"
+		if only := m.Plan.Config.Workspace.Only; len(only) > 0 {
+			seen = "just " + strings.Join(only, ", ") + " (workspace.only),"
+		}
+		return hint.Wrap(err, "fix the build and run this again. It sees %s without the files that git ignores, "+
+			"unless workspace.share lists them.%s", seen, m.fakedNote())
 	}
 	m.noteOlder(ctx, name)
 	return nil
