@@ -23,7 +23,8 @@ func TestIsolationIsNeverSteppedDown(t *testing.T) {
 		own.write("config.yaml", "version: 1\n")
 
 		c.configure(func(cfg *config.Config) { cfg.Isolation = config.GVisor })
-		if u.engine != "docker" || !strings.Contains(c.tool("docker", "info", "--format", "{{json .Runtimes}}").stdout, `"runsc"`) {
+		own.write("../containers/containers.conf", "[engine.runtimes_flags]\nrunsc = [\"ignore-cgroups\"]\n")
+		if c.tool(u.engine, "run", "--rm", "--runtime=runsc", "docker.io/library/redis:7", "true").status != 0 {
 			t.Log("this engine cannot run gVisor")
 			c.pisetup("exec", "--yes", "true").exits(255).says("gvisor", "next:")
 			return

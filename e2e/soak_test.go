@@ -129,7 +129,7 @@ func cutEngine(c *checkout) (cut func() (mend func())) {
 		socket, err := engine.PodmanSocket(c.env)
 		check(c.t, err)
 		return func() func() {
-			c.tool("pkill", "-KILL", "-f", "system service .*"+socket).ok()
+			c.tool("pkill", "-KILL", "-f", "system service .*"+socket+"$").ok()
 			return func() {}
 		}
 	}

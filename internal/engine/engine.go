@@ -31,9 +31,10 @@ type Engine struct {
 	// Rootless means that root in a container is the user outside.
 	Rootless bool
 
-	api  *client.Client
-	env  []string // for the engine's own commands
-	info func() (system.Info, error)
+	api     *client.Client
+	env     []string // for the engine's own commands
+	info    func() (system.Info, error)
+	service *podmanService // nil unless pisetup runs it
 }
 
 // Connect reaches the named engine, or without a name the first that answers.
@@ -68,10 +69,7 @@ func Connect(ctx context.Context, name string, environ []string) (*Engine, error
 
 // Installed lists the engines whose command is on the PATH, the preferred one first.
 func Installed() []string {
-	return slices.DeleteFunc([]string{Docker, Podman}, func(name string) bool {
-		_, err := exec.LookPath(name)
-		return err != nil
-	})
+	return slices.DeleteFunc([]string{Docker, Podman}, func(name string) bool { return !isProgram(name) })
 }
 
 // newEngine tells the engines apart by their answer, since Podman may sit at Docker's socket.
@@ -120,15 +118,23 @@ func (e *Engine) UserNamespace() string {
 	return ""
 }
 
-// Runtimes lists the OCI runtimes that the engine is configured with.
+// Runtimes lists the OCI runtimes that the engine has.
 func (e *Engine) Runtimes() ([]string, error) {
 	info, err := e.info()
 	var names []string
-	for name := range info.Runtimes {
-		names = append(names, name)
+	for name, runtime := range info.Runtimes {
+		// Podman names every runtime that it knows of, with the first place where it would look.
+		if e.service == nil || isProgram(runtime.Path) || isProgram(name) {
+			names = append(names, name)
+		}
 	}
 	slices.Sort(names)
 	return names, err
+}
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
 }
 
 // KernelVersion is the release of the kernel that the engine runs on.

@@ -72,26 +72,45 @@ func connectLocalPodman(ctx context.Context, environ []string) (*Engine, error) 
 		name, _, _ := strings.Cut(variable, "=")
 		return strings.HasSuffix(strings.ToLower(name), "_proxy")
 	})
-	service := podmanService{socket: socket, env: withoutProxies}
+	return podmanService{socket: socket, env: withoutProxies}.connect(ctx, environ)
+}
+
+func (s podmanService) connect(ctx context.Context, environ []string) (*Engine, error) {
 	// The client hides why a dial failed, so the first one is made here.
-	first, err := service.dial(ctx, "", "")
+	first, err := s.dial(ctx, "", "")
 	if err != nil {
 		return nil, err
 	}
 	defer first.Close()
-	engine, err := newEngine(ctx, environ, client.WithHost("unix://"+socket), client.WithDialContext(service.dial))
+	engine, err := newEngine(ctx, environ, client.WithHost("unix://"+s.socket), client.WithDialContext(s.dial))
 	if err != nil {
 		return nil, err
 	}
-	engine.Rootless = os.Geteuid() != 0
+	engine.Rootless, engine.service = os.Geteuid() != 0, &s
 	return engine, nil
+}
+
+// ForRuntime returns a connection on which containers get the runtime that they
+// ask for. Podman's API ignores that field, so there it leads to a second
+// service, which gives the runtime to every container.
+func (e *Engine) ForRuntime(ctx context.Context, runtime string) (*Engine, error) {
+	if e.Name != Podman || runtime == "" {
+		return e, nil
+	}
+	if e.service == nil {
+		return nil, hint.Errorf("use --engine docker", "the runtime %s cannot be chosen in a Podman machine", runtime)
+	}
+	service := *e.service
+	service.socket += fmt.Sprintf("-%08x", crc32.ChecksumIEEE([]byte(runtime)))
+	service.flags = []string{"--runtime=" + runtime}
+	return service.connect(ctx, e.env)
 }
 
 // podmanService is Podman's API, which has no daemon behind it: it is started
 // when needed, and ends by itself when it has been idle for a few seconds.
 type podmanService struct {
-	socket string
-	env    []string
+	socket     string
+	env, flags []string
 }
 
 const podmanStartLimit = 30 * time.Second
@@ -147,7 +166,7 @@ func (s podmanService) start() <-chan error {
 			ended <- err
 			return
 		}
-		cmd := exec.Command(Podman, "system", "service", "--time=5", "unix://"+s.socket)
+		cmd := exec.Command(Podman, append(s.flags, "system", "service", "--time=5", "unix://"+s.socket)...)
 		// The user's own override, if there is one, comes later and wins.
 		cmd.Env = append([]string{"CONTAINERS_CONF_OVERRIDE=" + settings}, s.env...)
 		cmd.Dir, cmd.Stderr = "/", log

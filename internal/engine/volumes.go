@@ -24,12 +24,20 @@ func (e *Engine) Volumes(ctx context.Context, label string) ([]Resource, error) 
 
 // VolumeBytes adds up the volumes' sizes for each value of a label.
 func (e *Engine) VolumeBytes(ctx context.Context, key string) (map[string]int64, error) {
+	// Podman's usage report has no labels.
+	volumes, err := e.Volumes(ctx, key)
+	if err != nil {
+		return nil, err
+	}
 	usage, err := e.api.DiskUsage(ctx, client.DiskUsageOptions{Volumes: true, Verbose: true})
-	sizes := map[string]int64{}
+	byName, sizes := map[string]int64{}, map[string]int64{}
 	for _, volume := range usage.Volumes.Items {
-		if value := volume.Labels[key]; value != "" && volume.UsageData != nil {
-			sizes[value] += max(volume.UsageData.Size, 0)
+		if volume.UsageData != nil {
+			byName[volume.Name] = max(volume.UsageData.Size, 0)
 		}
+	}
+	for _, volume := range volumes {
+		sizes[volume.Labels[key]] += byName[volume.Name]
 	}
 	return sizes, err
 }

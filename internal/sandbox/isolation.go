@@ -25,10 +25,6 @@ func chooseRuntime(eng *engine.Engine, wanted config.Isolation, user *config.Use
 	if isolation == config.Container {
 		return "", nil
 	}
-	if eng.Name == engine.Podman {
-		// Its API takes a runtime's name and ignores it.
-		return "", hint.Errorf("use --engine docker", "isolation %s needs a runtime for each container, which Podman's API cannot choose", isolation)
-	}
 	candidates := usualRuntimes[isolation]
 	if named := user.Runtimes[isolation]; named != "" {
 		candidates = []string{named}
@@ -47,7 +43,11 @@ func chooseRuntime(eng *engine.Engine, wanted config.Isolation, user *config.Use
 }
 
 func installAdvice(eng *engine.Engine, isolation config.Isolation) string {
-	advice := "install gVisor (https://gvisor.dev/docs/user_guide/install/), run `sudo runsc install` and restart " + eng.Name
+	advice := "install gVisor (https://gvisor.dev/docs/user_guide/install/), run `sudo runsc install` and restart Docker"
+	if eng.Name == engine.Podman {
+		advice = "install gVisor (https://gvisor.dev/docs/user_guide/install/). Rootless Podman also needs `runsc = [\"ignore-cgroups\"]` " +
+			"under [engine.runtimes_flags] in containers.conf, and then enforces no limits"
+	}
 	if isolation == config.MicroVM {
 		advice = "install Kata Containers (https://katacontainers.io) or krun, and add it to the runtimes of " + eng.Name
 	}

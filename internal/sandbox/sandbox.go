@@ -107,6 +107,9 @@ func Prepare(ctx context.Context, eng *engine.Engine, place Place, plan *Plan, o
 	if s.runtime, err = chooseRuntime(eng, plan.Config.Isolation, options.User); err != nil {
 		return nil, err
 	}
+	if s.Engine, err = eng.ForRuntime(ctx, s.runtime); err != nil {
+		return nil, err
+	}
 	if s.memory, err = place.Memory(); err != nil {
 		return nil, err
 	}

@@ -60,6 +60,11 @@ func (s *Sandbox) addRole(u *unit) {
 	config, host := &u.spec.Config, &u.spec.Host
 	if name != names.Proxy && s.runtime != "" {
 		host.Runtime = s.runtime
+		if name == names.Executor && host.PidsLimit != nil && *host.PidsLimit > 0 {
+			// The pids limit counts the runtime's own threads, and reaching it ends the whole container.
+			processes := max(*host.PidsLimit/4, 32)
+			host.Ulimits = append(host.Ulimits, &container.Ulimit{Name: "nproc", Soft: processes, Hard: processes})
+		}
 		host.Binds = append(host.Binds, bind(s.Place.path("hosts"), "/etc/hosts", true))
 	}
 	if !s.Plan.isCore(name) {

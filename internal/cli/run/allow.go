@@ -83,7 +83,7 @@ func allow(ctx context.Context, app *ui.App, options allowOptions, texts []strin
 	}
 	places := placesOf(app, dir)
 	if options.once {
-		places = []sandbox.Place{sandbox.PlaceOf(app.Dirs, dir, app.Name)}
+		places = only(places, app.Name)
 	} else if err := session.SaveHosts(ctx, app, dir, change, false); err != nil {
 		return err
 	}
@@ -137,7 +137,16 @@ func ruleFor(network config.Network, host config.Host) (config.Host, bool) {
 
 func tellRunning(ctx context.Context, places []sandbox.Place, change sandbox.HostChange) (told int, err error) {
 	for _, place := range places {
-		if guest := place.Join(ctx); guest != nil && !guest.Status.Offline {
+		claim, guest, err := place.ClaimOrJoin(ctx, busyPatience)
+		if claim != nil {
+			claim.Release()
+		}
+		// One that is starting may have read the config already, and would keep a closed host open.
+		if err != nil && len(change.Remove) > 0 {
+			return told, hint.Errorf("run this again when it has started, or stop it with `pisetup down`",
+				"the sandbox %q may not have the change: %w", place.Name(), err)
+		}
+		if guest != nil && !guest.Status.Offline {
 			if err := guest.ChangeHosts(ctx, change); err != nil {
 				return told, fmt.Errorf("the running sandbox %q: %w", place.Name(), err)
 			}

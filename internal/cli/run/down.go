@@ -38,7 +38,7 @@ containers and networks. Changes that were never applied stay in the workspace.`
 				places = placesOf(app, dir)
 			}
 			if cmd.Flags().Changed("name") {
-				places = slices.DeleteFunc(places, func(place sandbox.Place) bool { return place.Name() != app.Name })
+				places = only(places, app.Name)
 			}
 			return down(cmd.Context(), app, places, volumes)
 		},
@@ -52,6 +52,10 @@ func placesOf(app *ui.App, projectDir string) []sandbox.Place {
 	return slices.DeleteFunc(sandbox.Places(app.Dirs), func(place sandbox.Place) bool {
 		return place.ProjectState() != app.Dirs.Project(projectDir)
 	})
+}
+
+func only(places []sandbox.Place, name string) []sandbox.Place {
+	return slices.DeleteFunc(places, func(place sandbox.Place) bool { return place.Name() != name })
 }
 
 // engines connects to each engine once.
