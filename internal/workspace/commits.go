@@ -3,6 +3,7 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"sync"
@@ -66,16 +67,28 @@ func (op *operation) receiveCommits(named []string) ([]history.Branch, error) {
 	j := op.newJudge(s)
 	run := cmp.Or(op.run, op.Run, op.started.UTC().Format("20060102-150405"))
 	return op.mirror().Receive(run, func(touch history.Touch) string {
-		verdict := j.of(candidate{touch.Path, touch.Removed, touch.IsLink, sync.OnceValues(touch.Read)})
+		touch.Read = sync.OnceValues(touch.Read)
+		verdict := j.of(candidate{touch.Path, touch.Removed, touch.IsLink, touch.Read})
 		if touch.IsSubmodule {
 			verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: "it is a submodule"})
 		}
 		if _, err := op.project.Lstat(touch.Path); err == nil && op.entries[touch.Path] == nil && s.ignores(touch.Path, true) && !touch.IsSubmodule {
 			verdict = verdict.Or(class.Verdict{Class: class.Ignored, Reason: "git ignores the folder of that name"})
 		}
-		if verdict.Class < class.Protected || verdict.Class == class.Protected && slices.Contains(named, touch.Path) {
+		if verdict.Class < class.Protected || verdict.Class == class.Protected && (slices.Contains(named, touch.Path) || op.isOperators(touch)) {
 			return ""
 		}
 		return fmt.Sprintf("it touches %s, which is %s: %s", touch.Path, verdict.Class, verdict.Reason)
 	})
+}
+
+// isOperators reports whether a commit holds a file just as the operator gave it,
+// as when `git commit -a` takes along an edit that they had not committed.
+func (op *operation) isOperators(touch history.Touch) bool {
+	base := op.base(touch.Path)
+	if !base.Exists || base.isLink() || touch.Removed || touch.IsLink || touch.IsSubmodule || touch.Executable != base.executable() {
+		return false
+	}
+	_, content := touch.Read()
+	return sha256.Sum256(content) == base.Hash
 }

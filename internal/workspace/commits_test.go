@@ -66,6 +66,21 @@ func TestBranchesAreWithheld(t *testing.T) {
 	}
 }
 
+func TestTheOperatorsOwnEditWithholdsNoBranch(t *testing.T) {
+	for name, agents := range map[string]func(*fixture){
+		"":        func(*fixture) {},
+		"content": func(f *fixture) { f.agent.write(files{".husky/pre-commit": "the agent's"}) },
+		"mode":    func(f *fixture) { check(t, os.Chmod(f.agent.path(".husky/pre-commit"), 0o755)) },
+	} {
+		f := newRepo(t, files{".husky/pre-commit": "old"})
+		f.op.write(files{".husky/pre-commit": "not committed yet"})
+		f.sync()
+		agents(f)
+		f.agent.commit("take everything along")
+		equal(t, f.apply().Branches[0].Withheld == "", name == "")
+	}
+}
+
 func TestFreshCommit(t *testing.T) {
 	for name, limit := range map[string]func(*fixture){
 		"hide":      func(f *fixture) { f.options.Config.Hide = []string{"private/"} },

@@ -89,6 +89,10 @@ func (r *review) pick() (picked []string, err error) {
 	var paths, labels []string
 	for _, c := range r.changes {
 		if c.Class.ComesBack() {
+			// The reason stands in the list above, and would not fit beside the box.
+			if c.Reason != "" {
+				c.Reason = c.Class.String()
+			}
 			paths, labels = append(paths, c.Path), append(labels, r.line(c))
 		}
 	}

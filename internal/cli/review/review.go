@@ -7,6 +7,9 @@ import (
 	"io"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/hint"
@@ -29,6 +32,7 @@ type review struct {
 const (
 	// longestList is how many ordinary files a summary names. It always names all others.
 	longestList     = 20
+	width           = 80
 	discardQuestion = "Drop these changes for good?"
 )
 
@@ -120,7 +124,8 @@ func (r *review) summarize(w io.Writer, limit int) {
 	}
 	for _, branch := range r.branches {
 		if branch.Withheld != "" {
-			fmt.Fprintln(w, ui.Paint(w, ui.Red, "Withheld:"), "the branch", branch.Name+":", termtext.Line(branch.Withheld))
+			fmt.Fprintln(w, ui.Paint(w, ui.Red, "Withheld:"), "the branch", branch.Name)
+			fmt.Fprintln(w, "  "+strings.ReplaceAll(ansi.Wrap(termtext.Line(branch.Withheld), width-2, ""), "\n", "\n  "))
 		} else {
 			fmt.Fprintln(w, ui.Paint(w, ui.Bold, "Commits:"), branch.Commits, "for the branch", branch.Name)
 		}
@@ -157,6 +162,8 @@ func (r *review) apply(w io.Writer, options workspace.ApplyOptions) error {
 	for _, branch := range report.Branches {
 		if branch.Withheld == "" {
 			fmt.Fprintf(w, "The branch %s has the agent's %s.\n", branch.Name, ui.Count(branch.Commits, "commit"))
+		} else if slices.ContainsFunc(r.branches, func(listed history.Branch) bool { return listed.Withheld == branch.Withheld }) {
+			r.app.Warnf("the branch %s is withheld", branch.Name)
 		} else {
 			r.app.Warnf("the branch %s is withheld: %s", branch.Name, termtext.Line(branch.Withheld))
 		}

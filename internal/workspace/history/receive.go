@@ -23,6 +23,7 @@ type Branch struct {
 type Touch struct {
 	Path                         string
 	Removed, IsLink, IsSubmodule bool
+	Executable                   bool
 	Read                         func() (before, after []byte)
 }
 
@@ -194,7 +195,7 @@ func (m *Mirror) receive(g git, branch *Branch, object func(Touch) string) error
 	}
 	for _, e := range edits {
 		var readErr error
-		reason := object(Touch{e.path, e.removed(), e.mode == linkMode, e.mode == submoduleMode, func() (before, after []byte) {
+		reason := object(Touch{e.path, e.removed(), e.mode == linkMode, e.mode == submoduleMode, e.mode == "100755", func() (before, after []byte) {
 			sides := make([][]byte, 2)
 			readErr = g.contents([]string{e.oldID, e.id}, func(i int, content []byte) { sides[i] = content })
 			if max(len(sides[0]), len(sides[1])) == longestRead {
