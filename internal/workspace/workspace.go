@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -133,17 +134,26 @@ func checkRoot(root string) error {
 	if real, linkErr := filepath.EvalSymlinks(home); err == nil && linkErr == nil {
 		home = real
 	}
-	isHomes := root == "/" || root == "/home" || root == "/Users" || root == "/root"
-	if isHomes || home != "" && contains(root, home) {
+	isHomes := slices.ContainsFunc([]string{"/home", "/Users", "/root"}, func(homes string) bool { return contains(root, homes) })
+	if isHomes || root == "/" || home != "" && contains(root, home) {
 		return hint.Errorf("move the project into a folder of its own, or use `pisetup run --scratch`",
 			"%s is or holds a home folder, which the agent must not get", root)
 	}
 	return nil
 }
 
+// contains compares the folders themselves, as some file systems take /users for /Users.
 func contains(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
+	outer, err := os.Stat(dir)
+	for ; err == nil; path = filepath.Dir(path) {
+		if inner, err := os.Stat(path); err == nil && os.SameFile(outer, inner) {
+			return true
+		}
+		if path == filepath.Dir(path) {
+			break
+		}
+	}
+	return false
 }
 
 // Tree is the folder that containers mount. It stays the same inode for the workspace's whole life.
