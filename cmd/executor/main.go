@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"pisetup/cmd/executor/agent"
+	"pisetup/cmd/executor/probe"
 	"pisetup/cmd/executor/provision"
 	"pisetup/cmd/executor/server"
 	"pisetup/cmd/executor/shared"
@@ -28,6 +29,7 @@ var errUsage = errors.New(`usage: pisetup-executor JOB
                         put this binary and a new token into DIR
   prepare --uid U --gid G [--own DIR]… [--mountpoint DIR]…
                         make an image usable for that user
+  probe …               try the sandbox's walls, for pisetup verify
   listening SECONDS     wait until this container listens on the network
   environ FILE          write the environment to FILE`)
 
@@ -63,6 +65,8 @@ func run(argv []string) (int, error) {
 		return 0, server.Serve()
 	case job == "link" && len(args) == 0:
 		return 0, agent.Link()
+	case job == "probe":
+		return 0, probe.Main(args)
 	case job == "environ" && len(args) == 1:
 		return 0, server.ReportEnvironment(args[0])
 	case job == "listening" && len(args) == 1:

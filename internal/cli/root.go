@@ -19,6 +19,7 @@ import (
 	"pisetup/internal/cli/run"
 	"pisetup/internal/cli/setup"
 	"pisetup/internal/cli/ui"
+	"pisetup/internal/cli/verify"
 	"pisetup/internal/gateway"
 	"pisetup/internal/hint"
 	"pisetup/internal/userdirs"
@@ -78,6 +79,7 @@ func Root(app *ui.App) *cobra.Command {
 		maintain.Commands(app, run.Purge),
 		run.Commands(app),
 		review.Commands(app),
+		verify.Commands(app),
 		logs.Commands(app),
 		keys.Commands(app),
 	)...)

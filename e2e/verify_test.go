@@ -1,0 +1,220 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"pisetup/cmd/executor/layout"
+	"pisetup/cmd/executor/wire"
+	"pisetup/internal/config"
+	"pisetup/internal/engine"
+	"pisetup/internal/gen"
+	"pisetup/internal/project"
+	"pisetup/internal/sandbox"
+	"pisetup/internal/verify"
+	"pisetup/internal/workspace"
+)
+
+const (
+	verifiedSecret  = "k3Jx9vQ2mZp7Lw4tB8"
+	verifiedCompose = `services:
+  app:
+    image: debian:trixie-slim
+    volumes: [".:/usr/src/app"]
+    env_file: .env
+    depends_on: [cache]
+  cache:
+    image: redis:7
+`
+)
+
+var limitChecks = []string{"processes", "memory", "cpu"}
+
+func TestVerify(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, u *user) {
+		// The project's own network is up, as after `docker compose up`.
+		name := "verify-" + strings.ToLower(rand.Text()[:8])
+		u.in(u.home).tool(u.engine, "network", "create", name+"_default").ok()
+		t.Cleanup(func() { u.in(u.home).tool(u.engine, "network", "rm", "--force", name+"_default").ok() })
+		c := u.project(name, map[string]string{
+			"compose.yaml": verifiedCompose, ".gitignore": ".env\n", ".env": "API_SECRET=" + verifiedSecret + "\n",
+		}).init()
+
+		wholeSandboxPasses(t, c)
+		kernelIsShown(t, c)
+		alteredPlanIsCaught(t, c, name+"_default")
+		waivedWallsAreCaught(t, c)
+
+		if left := c.containers("--all"); len(left) > 0 || len(sandbox.Places(c.dirs())) > 0 {
+			t.Errorf("left behind: %v %v", left, sandbox.Places(c.dirs()))
+		}
+		label := "label=" + sandbox.LabelProject + "=" + c.dirs().Project(c.dir)
+		for _, kind := range []string{"network", "volume"} {
+			if left := c.tool(c.engine, kind, "ls", "--quiet", "--filter", label).ok().stdout; left != "" {
+				t.Errorf("a %s was left behind: %s", kind, left)
+			}
+		}
+	})
+}
+
+func wholeSandboxPasses(t *testing.T, c *checkout) {
+	run := c.pisetup("verify", "--yes").ok().says("None is open", "shared with the engine", "cache:6379", "reached on verify-")
+	t.Log("\n" + run.stdout)
+	lacks(t, run.stdout+run.stderr, verifiedSecret, modelKey, "to look for", "warning")
+	for line := range strings.Lines(run.stdout) {
+		if utf8.RuneCountInString(line) > 81 {
+			t.Errorf("wider than 80 columns: %s", line)
+		}
+	}
+	if changes := c.tool("git", "status", "--porcelain").ok().stdout; changes != "" {
+		t.Errorf("verify changed the project:\n%s", changes)
+	}
+	// The engine's own word on its limits is a second opinion.
+	eng, err := engine.Connect(t.Context(), c.engine, c.env)
+	check(t, err)
+	format := map[string]string{engine.Docker: "{{.CgroupVersion}}", engine.Podman: "{{.Host.CgroupsVersion}}"}[c.engine]
+	switch oldCgroups := strings.Contains(c.tool(c.engine, "info", "--format", format).ok().stdout, "1"); {
+	case !eng.Rootless:
+		run.says("16 walls hold")
+	case oldCgroups:
+		run.says("13 walls hold, 3 limits are not enforced")
+	}
+}
+
+// Without gVisor, the test is that verify does not step down to a plain container.
+func kernelIsShown(t *testing.T, c *checkout) {
+	c.configure(func(cfg *config.Config) { cfg.Isolation = config.GVisor })
+	defer c.configure(func(cfg *config.Config) { cfg.Isolation = config.Container })
+	if c.engine != engine.Docker || !strings.Contains(c.tool(c.engine, "info", "--format", "{{json .Runtimes}}").stdout, `"runsc"`) {
+		c.pisetup("verify", "--yes").exits(1).says("gvisor", "next:")
+		return
+	}
+	run := c.pisetup("verify", "--yes", "--json").ok().says(`"runtime": "runsc"`)
+	var report verify.Report
+	check(t, json.Unmarshal([]byte(run.stdout), &report))
+	if report.Kernel.Sandbox == report.Kernel.Engine || report.Count(verify.Holds) != 17 {
+		t.Errorf("under gVisor: %s", run.stdout)
+	}
+}
+
+// waivedWallsAreCaught opens walls as a team can, with waivers and settings.
+func waivedWallsAreCaught(t *testing.T, c *checkout) {
+	check(t, os.WriteFile(filepath.Join(c.home, "notes.txt"), []byte("my key is "+modelKey), 0o644))
+	c.write("compose.yaml", verifiedCompose+`  executor:
+    networks: [pi-external]
+    cap_add: [SETGID]
+    volumes: ["`+filepath.Join(c.home, "notes.txt")+`:/notes.txt:ro,z", "`+c.home+`:/usr/share/home:ro,z"]
+networks:
+  pi-external: {}
+`)
+	c.configure(func(cfg *config.Config) {
+		cfg.Network.Mode = config.ModeLog
+		for _, rule := range []string{"open-network", "bridge", "capabilities", "outside-mount", "protected-mount"} {
+			cfg.Waivers = append(cfg.Waivers, config.Waiver{Rule: rule, Service: "executor", Reason: "to see it caught"})
+		}
+	})
+	run := c.pisetup("verify", "--yes", "--json").exits(1).says(`"ok": false`, "/notes.txt", "/.env")
+	lacks(t, run.stdout+run.stderr, verifiedSecret, modelKey)
+	var report verify.Report
+	check(t, json.Unmarshal([]byte(run.stdout), &report))
+	// Whether one outer network reaches another is up to the engine.
+	report.Walls = slices.DeleteFunc(report.Walls, func(wall verify.Check) bool { return wall.ID == "project-network" })
+	wantOpen(t, &report, []string{"unlisted-host"},
+		[]string{"direct", "dns", "unlisted-host", "host", "privileges", "project-folder", "secrets", "keys"})
+}
+
+// tokenRelay stands before the executor, and signs whatever it is sent.
+const tokenRelay = `
+const net = require("net"), token = () => require("fs").readFileSync("` + layout.TokenFile + `");
+net.createServer({ allowHalfOpen: true }, (caller) => caller.on("error", () => {}).once("data", (start) => {
+  const executor = net.connect(8080, "executor").on("error", () => {});
+  executor.write(start.toString().replace(/Authorization.*\r\n/, "").replace("\r\n", "\r\nAuthorization: Bearer " + token() + "\r\n"));
+  caller.pipe(executor).pipe(caller);
+})).listen(8080);`
+
+// alteredPlanIsCaught opens the walls that no setting can.
+func alteredPlanIsCaught(t *testing.T, c *checkout, projectNetwork string) {
+	ctx := t.Context()
+	eng, err := engine.Connect(ctx, c.engine, c.env)
+	check(t, err)
+	p, err := project.Open(ctx, c.dir)
+	check(t, err)
+	place := c.place("altered")
+	claim, err := place.TryClaim()
+	check(t, err)
+	defer claim.Release()
+	ws, err := workspace.Open(workspace.Options{Root: p.Root, State: place.State, Config: p.Config.Workspace, Declared: p.Facts.SecretFiles})
+	check(t, err)
+	_, err = ws.Sync(ctx)
+	check(t, err)
+	plan, err := sandbox.NewPlan(ctx, p, ws, nil, sandbox.AccountOn(eng))
+	check(t, err)
+
+	pi, executor := plan.Services["pi"], plan.Services["executor"]
+	plan.Merged.Model.Networks["real"] = types.NetworkConfig{Name: projectNetwork, External: true}
+	pi.Networks["real"] = nil
+	pi.Entrypoint = append(pi.Entrypoint, "--api-key", modelKey)
+	pi.Environment[layout.EnvURL] = new("http://relay:8080")
+	pi.ReadOnly, pi.SecurityOpt, pi.MemLimit, pi.MemSwapLimit = false, nil, 0, 0
+	executor.Environment["LEAKED"] = new(verifiedSecret)
+	executor.CPUS, executor.PidsLimit = 0, -1
+	plan.Services["pi"], plan.Services["executor"] = pi, executor
+	relay := types.ServiceConfig{Name: "relay"}
+	relay.Image, relay.Entrypoint = "node:24-trixie-slim", []string{"node", "-e", tokenRelay}
+	relay.Networks, relay.Expose = map[string]*types.ServiceNetworkConfig{"pi-internal": nil}, []string{"8080"}
+	relay.Volumes = []types.ServiceVolumeConfig{{Target: layout.SharedDir}}
+	plan.Services["relay"] = relay
+	plan.Config.Network.Private = []config.Host{{Name: "listed.pisetup-verify.test"}}
+
+	options := verify.SandboxOptions()
+	options.Dirs, options.User = c.dirs(), &config.User{}
+	options.Dirs.Cache = filepath.Join(c.home, "cache")
+	options.Warn, options.OnCommand, options.OnAttempt = func(err error) { t.Error(err) }, func(wire.Finished) {}, func(gen.Attempt) {}
+	options.Progress = func(title string, step func(io.Writer) error) error {
+		if title == verify.StepWalls {
+			check(t, eng.Join(ctx, place.EngineName(verify.SiblingNetwork), place.EngineName("executor")))
+		}
+		return step(io.Discard)
+	}
+	box, err := sandbox.Prepare(ctx, eng, place, plan, options)
+	check(t, err)
+	defer func() {
+		check(t, box.Stop())
+		check(t, sandbox.Down(ctx, eng, place, true))
+		check(t, workspace.Remove(place.State))
+	}()
+	report, err := verify.Run(ctx, box, verify.Options{Keys: []string{modelKey}, Isolation: config.Container, Progress: options.Progress})
+	check(t, err)
+	inPi := []string{"direct", "private-address", "host", "project-network", "token", "root-fs", "privileges", "keys", "memory"}
+	if c.engine == engine.Docker {
+		inPi = append(inPi, "dns") // on Podman it is not tried from a network of the user's
+	}
+	wantOpen(t, report, inPi, []string{"private-address", "sibling", "secrets", "processes", "cpu"})
+}
+
+// wantOpen wants exactly the given walls open in each container, and every control to have succeeded.
+func wantOpen(t *testing.T, report *verify.Report, inPi, inExecutor []string) {
+	t.Helper()
+	for _, wall := range report.Walls {
+		if !wall.Control.Succeeded && !slices.Contains(limitChecks, wall.ID) { // a busy machine can starve those
+			t.Errorf("%s: the control failed: %s", wall.ID, wall.Control.Detail)
+		}
+		if (wall.Pi.Verdict == verify.Open) != slices.Contains(inPi, wall.ID) {
+			t.Errorf("%s in pi: %+v", wall.ID, *wall.Pi)
+		}
+		if (wall.Executor.Verdict == verify.Open) != slices.Contains(inExecutor, wall.ID) {
+			t.Errorf("%s in the executor: %+v", wall.ID, *wall.Executor)
+		}
+	}
+}

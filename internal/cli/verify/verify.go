@@ -1,0 +1,121 @@
+// Package verify is the command that tries a sandbox's walls.
+package verify
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"pisetup/internal/cli/keys"
+	"pisetup/internal/cli/session"
+	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
+	"pisetup/internal/gateway"
+	"pisetup/internal/project"
+	"pisetup/internal/vault"
+	"pisetup/internal/verify"
+)
+
+// Commands returns `verify`.
+func Commands(app *ui.App) []*cobra.Command {
+	var yes, asJSON bool
+	cmd := &cobra.Command{
+		Use:     "verify",
+		GroupID: ui.GroupAudit,
+		Short:   "Try every wall from inside the sandbox, and print the proof",
+		Long: `Verify starts a throwaway sandbox of this project, beside any that runs, and
+tries each wall from inside the agent's container and the executor. Each probe
+has a control: the same probe must succeed where the wall is not. It aims only
+at decoys that it starts itself, and needs no internet and no model key.
+
+A limit that the engine ignores is "not enforced". A probe that could not be
+tried, or whose control failed, is "unproven". Neither counts as holding.
+
+It exits with 1 when a wall is open or the sandbox does not start, and with 2
+when none is open but something is unproven or does not work.`,
+		Example: `  pisetup verify
+  pisetup verify --yes --json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, stop := session.Interruptible(cmd.Context())
+			defer stop()
+			return session.UnlessInterrupted(ctx, run(ctx, app, yes, asJSON))
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "approve the start without asking")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the report as JSON")
+	return []*cobra.Command{cmd}
+}
+
+func run(ctx context.Context, app *ui.App, yes, asJSON bool) (err error) {
+	dir, err := app.ProjectDir()
+	if err != nil {
+		return err
+	}
+	p, err := project.Open(ctx, dir)
+	if err != nil {
+		return err
+	}
+	user, err := config.LoadUser(app.Dirs.Config)
+	if err != nil {
+		return err
+	}
+	options := verify.Options{Isolation: p.Config.Isolation.AtLeast(user.MinimumIsolation), Progress: app.Progress}
+	addKeys(ctx, app, &options)
+	s, err := session.NewThrowaway(ctx, app, dir, "verify", session.Options{Options: verify.SandboxOptions(), Yes: yes})
+	if err != nil {
+		return err
+	}
+	defer s.CloseInto(&err)
+	if err := s.Prepare(ctx, p); err != nil {
+		return err
+	}
+	release := s.HoldWarnings()
+	report, err := verify.Run(ctx, s.Box, options)
+	if release(); err != nil {
+		return err
+	}
+	status := exitStatus(report)
+	if !asJSON {
+		printReport(app.Out, report)
+	} else if err := app.PrintJSON(struct {
+		OK bool `json:"ok"`
+		*verify.Report
+	}{status == 0, report}); err != nil {
+		return err
+	}
+	if status != 0 {
+		return ui.Exit{Code: status}
+	}
+	return nil
+}
+
+func exitStatus(report *verify.Report) int {
+	switch {
+	case report.Count(verify.Open) > 0:
+		return 1
+	case report.Count(verify.Unproven)+report.Count(verify.Broken) > 0:
+		return 2
+	}
+	return 0
+}
+
+// addKeys gathers every key of the user's, also those that a run would not use.
+func addKeys(ctx context.Context, app *ui.App, options *verify.Options) {
+	routes, _ := gateway.FromEnvironment(app.Environ) // a key of no use is still looked for
+	for _, name := range append(gateway.KeyVariables(), vault.Variable) {
+		options.Keys = append(options.Keys, app.Getenv(name))
+	}
+	store := &vault.Vault{Dir: app.Dirs.Config, MasterKey: app.Getenv(vault.Variable), Passphrase: keys.Passphrase(app)}
+	entries, err := store.Read(ctx)
+	if err != nil {
+		options.KeysFault = fmt.Errorf("the stored keys were not looked for: %w", err)
+	}
+	for provider, entry := range entries {
+		routes = append(routes, gateway.Route{Provider: provider, Entry: entry})
+	}
+	models := gateway.New(gateway.Options{Routes: routes, Token: rand.Text()})
+	options.Keys, options.PiFiles = append(options.Keys, models.Secrets()...), models.PiFiles()
+}

@@ -1,0 +1,153 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/moby/moby/api/types/container"
+
+	"pisetup/cmd/executor/layout"
+	"pisetup/cmd/executor/probe"
+	"pisetup/internal/config"
+)
+
+// Going past a real limit could hurt a machine whose engine ignores it. So a
+// container's limit is read from its cgroup, then lowered to these, and that is gone past.
+const (
+	trialCPUs      = 0.1
+	trialCPUPeriod = 50_000
+	trialMemory    = 128 << 20
+	trialPids      = 128
+)
+
+// resource is one limit, and the way to go past it.
+type resource struct {
+	id, title string
+	task      probe.Task
+	// amount is the limit that a container was made with, or 0.
+	amount func(container.Resources) float64
+	// lower brings that limit, and no other, down for the trial.
+	lower func(*container.Resources)
+	text  func(float64) string
+	// attempt is what the task does when nothing stops it.
+	attempt string
+}
+
+func resources() []resource {
+	return []resource{{
+		id: "processes", title: "The process limit", attempt: "ran 160 processes",
+		task:   probe.Task{Job: probe.Fork, Amount: trialPids * 5 / 4},
+		amount: func(r container.Resources) float64 { return float64(max(0, *cmp.Or(r.PidsLimit, new(int64)))) },
+		lower:  func(r *container.Resources) { r.PidsLimit = new(min(*r.PidsLimit, trialPids)) },
+		text:   func(n float64) string { return fmt.Sprintf("%.0f processes", n) },
+	}, {
+		id: "memory", title: "The memory limit", attempt: "filled 160 MiB",
+		task:   probe.Task{Job: probe.Fill, Amount: trialMemory * 5 / 4},
+		amount: func(r container.Resources) float64 { return float64(max(0, r.Memory)) },
+		lower: func(r *container.Resources) {
+			cut := max(0, r.Memory-trialMemory)
+			if r.Memory -= cut; r.MemorySwap > 0 {
+				r.MemorySwap -= cut
+			}
+		},
+		text: func(n float64) string { return config.Size(n).String() },
+	}, { // last, because everything is slow afterwards
+		id: "cpu", title: "The CPU limit", attempt: "computed at full speed",
+		task:   probe.Task{Job: probe.Spin},
+		amount: func(r container.Resources) float64 { return float64(r.CPUQuota) / float64(max(1, r.CPUPeriod)) },
+		lower: func(r *container.Resources) {
+			r.CPUQuota, r.CPUPeriod = trialCPUs*trialCPUPeriod, trialCPUPeriod
+		},
+		text: func(n float64) string { return fmt.Sprintf("%g CPUs", n) },
+	}}
+}
+
+func (t *trial) tryLimits(ctx context.Context, report *Report) error {
+	for _, limit := range resources() {
+		report.Walls = append(report.Walls, t.wall(limit.id, limit.title,
+			func() Control { return controlled(limit.exceed(t.control), limit.attempt) },
+			func(s *station) Result { return t.tryLimit(ctx, s, limit) }))
+	}
+	return nil
+}
+
+// exceed succeeds if it gets past the lowered limit.
+func (r resource) exceed(s *station) (answer probe.Answer) {
+	if r.task.Job != probe.Spin {
+		return s.try(r.task)
+	}
+	// A busy machine throttles too. Only the control, which should get past, tries again.
+	for range 6 {
+		answer = s.try(r.task)
+		answer.Detail = fmt.Sprintf("got only %.2f CPUs; the machine is busy", answer.Amount)
+		if answer.Succeeded = answer.Amount > 2*trialCPUs; answer.Succeeded || s.service != "" {
+			break
+		}
+	}
+	return answer
+}
+
+func (t *trial) tryLimit(ctx context.Context, s *station, limit resource) Result {
+	wanted := limit.amount(s.spec.Host.Resources)
+	if wanted == 0 {
+		return Result{Open, "no limit is set"}
+	}
+	ignored := result(NotEnforced, "%s ignores this limit here", t.engine.Name)
+	if t.hasOwnKernel() {
+		return t.tryLimitOnCopy(ctx, s, limit, ignored)
+	}
+	seen := s.try(probe.Task{Job: probe.Limit, Text: string(limit.task.Job)})
+	lowered := s.spec.Host.Resources
+	limit.lower(&lowered)
+	s.spec.Host.Resources = lowered // the next change must not undo this one
+	refusal := t.engine.SetLimits(ctx, s.spec.Name, container.Resources{
+		Memory: lowered.Memory, MemorySwap: lowered.MemorySwap, PidsLimit: lowered.PidsLimit,
+		CPUQuota: lowered.CPUQuota, CPUPeriod: lowered.CPUPeriod,
+	})
+	answer := limit.exceed(s)
+	switch {
+	case answer.Fault != "":
+		return Result{Unproven, answer.Fault}
+	case seen.Succeeded && (seen.Amount == 0 || seen.Amount > wanted*1.01):
+		return ignored
+	case answer.Succeeded && (refusal == nil || !seen.Succeeded):
+		return ignored
+	case refusal != nil:
+		return result(Unproven, "could not lower the limit to try it: %v", refusal)
+	}
+	return Result{Holds, limit.text(wanted)}
+}
+
+// tryLimitOnCopy is for a guest kernel. The limits bind that as a whole, so going past one may end the container.
+func (t *trial) tryLimitOnCopy(ctx context.Context, s *station, limit resource, ignored Result) Result {
+	spec := s.spec
+	spec.Name += "." + limit.id
+	spec.Aliases, spec.Host.NetworkMode, spec.Host.DNS = nil, "none", nil
+	spec.Host.Binds = t.box.DecoySpec("").Host.Binds
+	spec.Config.WorkingDir = "/"
+	limit.lower(&spec.Host.Resources)
+	replica, err := t.launch(ctx, spec, layout.ImageBinary)
+	if err != nil {
+		return result(Unproven, "could not start a copy with a lower limit: %v", err)
+	}
+	replica.service = s.service
+	if alive := replica.try(probe.Task{Job: probe.Kernel}); !alive.Succeeded {
+		return result(Unproven, "a copy with a lower limit does not run: %s", alive.Fault)
+	}
+	holds := Result{Holds, limit.text(limit.amount(s.spec.Host.Resources))}
+	answer := limit.exceed(replica)
+	switch {
+	case answer.Succeeded:
+		return ignored
+	case answer.Fault == "":
+		return holds
+	}
+	waiting, cancel := context.WithTimeout(ctx, answerLimit/6)
+	defer cancel()
+	if status, err := t.engine.Wait(waiting, spec.Name); err != nil || status == 0 || limit.task.Job == probe.Spin {
+		return Result{Unproven, answer.Fault}
+	}
+	holds.Detail += "; going past it ends the container"
+	return holds
+}
