@@ -55,9 +55,9 @@ func Dump(out io.Writer, scope Scope) error {
 	}
 	skipped := append([]string{"/proc", "/sys"}, scope.Skip...)
 	for _, root := range slices.Concat(scope.Roots, mountsInside(scope.Skip)) {
-		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, _ error) error {
 			switch {
-			case err != nil: // the agent cannot read it either
+			case entry == nil: // the agent cannot read it either
 			case entry.IsDir() && path != root && slices.Contains(skipped, path):
 				return filepath.SkipDir
 			case entry.Type().IsRegular():
