@@ -62,8 +62,8 @@ type Build struct {
 	Args, Labels                               map[string]string
 	// Contexts are further named contexts, as folders or docker-image:// names.
 	Contexts map[string]string
-	// Secrets are files that RUN can mount, by id.
-	Secrets map[string]string
+	// Proxy is the way out for RUN. It may hold a password, so it is in no argument and no layer.
+	Proxy string
 }
 
 // Build builds an image and writes the engine's progress to log.
@@ -77,18 +77,23 @@ func (e *Engine) Build(ctx context.Context, build Build, log io.Writer) error {
 			args = append(args, flag+value)
 		}
 	}
-	args = appendPairs(args, "--build-arg=", "=", build.Args)
-	args = appendPairs(args, "--label=", "=", build.Labels)
-	args = appendPairs(args, "--build-context=", "=", build.Contexts)
-	args = appendPairs(args, "--secret=id=", ",src=", build.Secrets)
+	args = appendPairs(args, "--build-arg=", build.Args)
+	args = appendPairs(args, "--label=", build.Labels)
+	args = appendPairs(args, "--build-context=", build.Contexts)
+	env := append(slices.Clone(e.env), "BUILDKIT_PROGRESS=plain", "BUILDX_NO_DEFAULT_ATTESTATIONS=1", "BUILDX_GIT_INFO=0")
+	if build.Proxy != "" {
+		for _, name := range []string{"http_proxy", "https_proxy"} {
+			args, env = append(args, "--build-arg="+name), append(env, name+"="+build.Proxy)
+		}
+	}
 	cmd := e.command(ctx, append(args, build.Context)...)
-	cmd.Env = append(slices.Clone(cmd.Env), "BUILDKIT_PROGRESS=plain", "BUILDX_NO_DEFAULT_ATTESTATIONS=1", "BUILDX_GIT_INFO=0")
+	cmd.Env = env
 	return runLogged(cmd, log)
 }
 
-func appendPairs(args []string, flag, separator string, pairs map[string]string) []string {
+func appendPairs(args []string, flag string, pairs map[string]string) []string {
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		args = append(args, flag+key+separator+pairs[key])
+		args = append(args, flag+key+"="+pairs[key])
 	}
 	return args
 }

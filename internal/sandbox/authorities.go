@@ -3,7 +3,6 @@ package sandbox
 import (
 	"bytes"
 	"encoding/pem"
-	"fmt"
 	"os"
 	"slices"
 
@@ -28,7 +27,7 @@ func (s *Sandbox) writeAuthorities() (map[string]string, error) {
 	}
 	own, err := readCertificates(s.options.User.CAFile)
 	if err != nil {
-		return nil, hint.Wrap(err, "point ca_file in your own pisetup config at a PEM file of certificates")
+		return nil, err
 	}
 	var public []byte
 	if i := slices.IndexFunc(systemAuthorities, isFile); i >= 0 {
@@ -46,9 +45,10 @@ func (s *Sandbox) writeAuthorities() (map[string]string, error) {
 
 // readCertificates leaves out all else, such as a private key kept in the same file.
 func readCertificates(file string) (certificates []byte, err error) {
+	const next = "point ca_file in your own pisetup config at a PEM file of certificates"
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return nil, err
+		return nil, hint.Wrap(err, next)
 	}
 	for block, rest := pem.Decode(bytes.TrimPrefix(data, []byte("\uFEFF"))); block != nil; block, rest = pem.Decode(rest) {
 		if block.Type == "CERTIFICATE" {
@@ -56,7 +56,7 @@ func readCertificates(file string) (certificates []byte, err error) {
 		}
 	}
 	if certificates == nil {
-		return nil, fmt.Errorf("%s holds no PEM certificate", file)
+		return nil, hint.Errorf(next, "%s holds no PEM certificate", file)
 	}
 	return certificates, nil
 }

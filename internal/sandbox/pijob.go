@@ -72,7 +72,7 @@ func (j PiJob) spec(ctx context.Context) (spec engine.Spec, err error) {
 	if err != nil {
 		return spec, err
 	}
-	image, err := toolbox{j.Engine, files, AccountOn(j.Engine), j.Cache, j.Progress}.image(ctx, toolPi)
+	image, err := toolbox{j.Engine, files, AccountOn(j.Engine), j.User, j.Cache, j.Progress}.image(ctx, toolPi)
 	if err != nil {
 		return spec, err
 	}

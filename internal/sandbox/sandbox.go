@@ -92,7 +92,7 @@ var ErrStopped = errors.New("the sandbox was stopped")
 func Prepare(ctx context.Context, eng *engine.Engine, place Place, plan *Plan, options Options) (*Sandbox, error) {
 	s := &Sandbox{
 		Engine: eng, Plan: plan, Place: place, options: options,
-		tools: toolbox{eng, plan.Files, plan.Account, options.Dirs.Cache, options.Progress},
+		tools: toolbox{eng, plan.Files, plan.Account, options.User, options.Dirs.Cache, options.Progress},
 		units: map[string]*unit{}, addresses: map[string]netip.Addr{}, open: make(chan struct{}),
 	}
 	s.life, s.end = context.WithCancelCause(context.WithoutCancel(ctx))

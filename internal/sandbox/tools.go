@@ -29,6 +29,7 @@ type toolbox struct {
 	engine   *engine.Engine
 	files    map[string][]byte
 	account  Account
+	user     *config.User
 	cache    string
 	progress Progress
 }
@@ -70,6 +71,10 @@ func (t toolbox) image(ctx context.Context, tool string) (resolvedImage, error) 
 	name := t.name(tool)
 	return ensureImage(ctx, t.engine, name, false, func() error {
 		files, args := t.inputs(tool)
+		proxy, err := t.behindCompany(tool, args)
+		if err != nil {
+			return err
+		}
 		return inScratchFolder(t.cache, func(folder string) error {
 			if err := writeFiles(folder, files); err != nil {
 				return err
@@ -78,12 +83,29 @@ func (t toolbox) image(ctx context.Context, tool string) (resolvedImage, error) 
 			err := t.progress("Building the "+tool+" image, once for all projects", func(log io.Writer) error {
 				return t.engine.Build(ctx, engine.Build{
 					Tag: name, Context: folder, Dockerfile: filepath.Join(folder, "Dockerfile."+tool),
-					Args: args, Labels: map[string]string{LabelTool: tool},
+					Args: args, Proxy: proxy, Labels: map[string]string{LabelTool: tool},
 				}, log)
 			})
 			return hint.Wrap(err, "check that %s can pull images and download packages, then run this again", t.engine.Name)
 		})
 	})
+}
+
+// behindCompany adds the user's CA to a build's arguments, and returns its proxy.
+// Neither changes what is built, so neither is in the image's name.
+func (t toolbox) behindCompany(tool string, args map[string]string) (proxy string, err error) {
+	if t.user.CAFile != "" && tool == toolPi {
+		certificates, err := readCertificates(t.user.CAFile)
+		if err != nil {
+			return "", err
+		}
+		args["PISETUP_CA"] = string(certificates)
+	}
+	upstream, err := upstreamProxy(t.user)
+	if upstream != nil {
+		proxy = upstream.String()
+	}
+	return proxy, err
 }
 
 // binary returns the in-container binary as a file on the host. Taking it out
