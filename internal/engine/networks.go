@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"strconv"
 
 	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
@@ -49,6 +51,13 @@ func (e *Engine) NetworkWalls(internal bool) map[string]string {
 
 // CreateNetwork makes a bridge network. It has no IPv6, whose gateway would be a second way to the host.
 func (e *Engine) CreateNetwork(ctx context.Context, name string, internal bool, options, labels map[string]string) error {
+	if e.Name == Podman && len(options) > 0 { // its API drops them without a word
+		args := appendPairs([]string{"network", "create", "--internal=" + strconv.FormatBool(internal)}, "--opt=", options)
+		if said, err := e.command(ctx, append(appendPairs(args, "--label=", labels), name)...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w: %s", err, bytes.TrimSpace(said))
+		}
+		return nil
+	}
 	_, err := e.api.NetworkCreate(ctx, name, client.NetworkCreateOptions{
 		Driver: "bridge", Internal: internal, EnableIPv6: new(false), Options: options, Labels: labels,
 	})

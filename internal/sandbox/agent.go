@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"pisetup/cmd/executor/layout"
@@ -23,6 +24,8 @@ type Agent struct {
 
 	// Stream is Pi's input and output, once it has started.
 	Stream *engine.Stream
+	// asked is closed at Pi's first request.
+	asked chan struct{}
 }
 
 func (s *Sandbox) startAgent(agent *Agent) (err error) {
@@ -30,13 +33,19 @@ func (s *Sandbox) startAgent(agent *Agent) (err error) {
 	if agent.Stream, err = s.launch(u, agent.Stderr); err != nil {
 		return err
 	}
+	agent.asked = make(chan struct{})
+	firstRequest := sync.OnceFunc(func() { close(agent.asked) })
+	model := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		firstRequest()
+		agent.Model.ServeHTTP(w, r)
+	})
 	s.watchers.Go(func() {
 		said := &tail{}
 		stream, err := s.Engine.ExecStream(s.life, u.spec.Name, []string{layout.Binary, "link"}, said)
 		if err == nil {
 			defer stream.Close()
 			defer context.AfterFunc(s.life, func() { stream.Close() })()
-			err = link.ServeModel(stream, agent.Model)
+			err = link.ServeModel(stream, model)
 		}
 		// Pi's own exit ends the link too, and is not a fault.
 		select {
@@ -51,9 +60,11 @@ func (s *Sandbox) startAgent(agent *Agent) (err error) {
 // linkGrace is how long Pi may outlive its link.
 const linkGrace = time.Minute
 
-// AgentStatus returns Pi's exit status, after its output has ended.
+// AgentStatus returns Pi's exit status, after its output has ended. The rest of
+// the sandbox stops meanwhile.
 func (s *Sandbox) AgentStatus(ctx context.Context) (int, error) {
 	u := s.units[s.Plan.Config.Names.Pi]
+	go func() { _ = s.stopOthers() }() // Stop returns its error
 	ctx, cancel := context.WithTimeout(ctx, stopLimit)
 	defer cancel()
 	status, err := s.Engine.Wait(ctx, u.spec.Name)

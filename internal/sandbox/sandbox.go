@@ -75,6 +75,11 @@ type Sandbox struct {
 	// open is closed when commands may run.
 	open chan struct{}
 
+	// stopOthers is killOthers, done once.
+	stopOthers func() error
+	// starting bounds how many twins the engine starts at once.
+	starting chan struct{}
+
 	proxy proxyState
 
 	mu        sync.Mutex
@@ -96,6 +101,7 @@ func Prepare(ctx context.Context, eng *engine.Engine, place Place, plan *Plan, o
 		units: map[string]*unit{}, addresses: map[string]netip.Addr{}, open: make(chan struct{}),
 	}
 	s.life, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	s.stopOthers, s.starting = sync.OnceValue(s.killOthers), make(chan struct{}, 4)
 	s.proxy.network, s.proxy.once.Allow = plan.Config.Network, options.Once
 	if options.Sealed {
 		s.proxy.network = config.Network{Mode: config.ModeAllowlist}
@@ -175,23 +181,41 @@ const stopLimit = 30 * time.Second
 // Stop ends every process in the sandbox. The containers stay, for the next start.
 func (s *Sandbox) Stop() error {
 	s.end(ErrStopped)
-	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
-	defer cancel()
-	// A start that is under way must not come after its kill.
-	s.tasks.Wait()
-	s.proxy.Lock()
-	s.proxy.generation++
-	s.proxy.Unlock()
-	err := inParallel(slices.Collect(maps.Values(s.units)), func(u *unit) error { return s.Engine.Kill(ctx, u.spec.Name) })
-	if err != nil {
-		err = fmt.Errorf("stop the sandbox: %w", err)
-	}
+	var all errgroup.Group
+	all.Go(s.stopOthers)
+	all.Go(func() error { return s.kill(func(service string) bool { return service == s.Plan.Config.Names.Pi }) })
+	err := all.Wait()
 	s.drain()
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	now := time.Now()
 	return cmp.Or(err, s.Place.remember(s.memory), os.Chtimes(s.Place.path("memory.json"), now, now))
+}
+
+// killOthers ends all but Pi's container.
+func (s *Sandbox) killOthers() error {
+	s.end(ErrStopped)
+	// A start that is under way must not come after its kill.
+	s.tasks.Wait()
+	s.proxy.Lock()
+	s.proxy.generation++
+	s.proxy.Unlock()
+	return s.kill(func(service string) bool { return service != s.Plan.Config.Names.Pi })
+}
+
+func (s *Sandbox) kill(wanted func(service string) bool) error {
+	ctx, cancel := context.WithTimeout(context.Background(), stopLimit)
+	defer cancel()
+	return inParallel(slices.Collect(maps.Values(s.units)), func(u *unit) error {
+		if !wanted(u.service.Name) {
+			return nil
+		}
+		if err := s.Engine.Kill(ctx, u.spec.Name); err != nil {
+			return fmt.Errorf("stop %s: %w", u.service.Name, err)
+		}
+		return nil
+	})
 }
 
 // Await waits for an event, unless ctx or the sandbox ends first.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"runtime"
 	"strings"
 	"time"
 
@@ -45,10 +46,28 @@ func (s *Sandbox) Start(ctx context.Context, agent *Agent) error {
 		}
 	}
 	if !firstStart {
-		s.startOthers()
+		s.tasks.Go(func() {
+			if agent != nil && !s.anyMountsFolders() {
+				s.giveHeadStart(agent)
+			}
+			s.startOthers()
+		})
 	}
 	s.tasks.Go(s.release)
 	return nil
+}
+
+// headStart is about how long Pi takes to start.
+const headStart = 450 * time.Millisecond
+
+// giveHeadStart leaves a machine with few processors to Pi until its first
+// request. The others then start while the model thinks, or the user types.
+func (s *Sandbox) giveHeadStart(agent *Agent) {
+	if runtime.NumCPU() <= 4 {
+		ctx, cancel := context.WithTimeout(s.life, headStart)
+		defer cancel()
+		_ = s.Await(ctx, agent.asked)
+	}
 }
 
 // startOthers starts all but Pi, side by side.
@@ -185,7 +204,7 @@ func (s *Sandbox) launch(u *unit, stderr io.Writer) (stream *engine.Stream, err 
 
 func (s *Sandbox) explainStart(u *unit, err error) error {
 	err = fmt.Errorf("start %s: %w", u.service.Name, err)
-	if runtime := u.spec.Host.Runtime; runtime != "" && strings.Contains(err.Error(), runtime) {
+	if s.runtime != "" && strings.Contains(err.Error(), s.runtime) {
 		return hint.Wrap(err, "%s", installAdvice(s.Engine, s.Plan.Config.Isolation.AtLeast(s.options.User.MinimumIsolation)))
 	}
 	if text := err.Error(); strings.Contains(text, "cgroup controller") || strings.Contains(text, "cpu.max") {

@@ -32,7 +32,9 @@ func (s *Sandbox) runTwin(u *unit) {
 			return
 		}
 	}
+	s.starting <- struct{}{}
 	_, err := s.launch(u, nil)
+	<-s.starting
 	close(u.started)
 	if err != nil {
 		s.warn(err)
