@@ -189,3 +189,11 @@ func newHideList(patterns []string) (*hideList, error) {
 	matcher, err := patternmatcher.New(anchored)
 	return &hideList{patterns: matcher}, err
 }
+
+// Omitted reports whether a secret file is left out in place of getting a stand-in. These are
+// the keys to Rails's encrypted credentials: an app boots without one, but not with a wrong or empty one.
+func Omitted(file string) bool {
+	file = "/" + strings.ToLower(file)
+	return strings.HasSuffix(file, "/config/master.key") || strings.HasSuffix(file, "/config/secrets.yml.key") ||
+		path.Ext(file) == ".key" && strings.HasSuffix(path.Dir(file), "/config/credentials")
+}
