@@ -96,14 +96,16 @@ func wholeSandboxPasses(t *testing.T, c *checkout) {
 func kernelIsShown(t *testing.T, c *checkout) {
 	c.configure(func(cfg *config.Config) { cfg.Isolation = config.GVisor })
 	defer c.configure(func(cfg *config.Config) { cfg.Isolation = config.Container })
-	if c.engine != engine.Docker || !strings.Contains(c.tool(c.engine, "info", "--format", "{{json .Runtimes}}").stdout, `"runsc"`) {
+	c.in(c.dirs().Config).write("../containers/containers.conf", "[engine.runtimes_flags]\nrunsc = [\"ignore-cgroups\"]\n")
+	if c.tool(c.engine, "run", "--rm", "--runtime=runsc", "docker.io/library/redis:7", "true").status != 0 {
 		c.pisetup("verify", "--yes").exits(1).says("gvisor", "next:")
 		return
 	}
 	run := c.pisetup("verify", "--yes", "--json").ok().says(`"runtime": "runsc"`)
 	var report verify.Report
 	check(t, json.Unmarshal([]byte(run.stdout), &report))
-	if report.Kernel.Sandbox == report.Kernel.Engine || report.Count(verify.Holds) != 17 {
+	holding := map[string]int{engine.Docker: 17, engine.Podman: 14}[c.engine] // Podman's was told to ignore limits
+	if report.Kernel.Sandbox == report.Kernel.Engine || report.Count(verify.Holds) != holding {
 		t.Errorf("under gVisor: %s", run.stdout)
 	}
 }
@@ -194,7 +196,7 @@ func alteredPlanIsCaught(t *testing.T, c *checkout, projectNetwork string) {
 		check(t, sandbox.Down(ctx, eng, place, true))
 		check(t, workspace.Remove(place.State))
 	}()
-	report, err := verify.Run(ctx, box, verify.Options{Keys: []string{modelKey}, Isolation: config.Container, Progress: options.Progress})
+	report, err := verify.Run(ctx, eng, box, verify.Options{Keys: []string{modelKey}, Isolation: config.Container, Progress: options.Progress})
 	check(t, err)
 	inPi := []string{"direct", "private-address", "host", "project-network", "token", "root-fs", "privileges", "keys", "memory"}
 	if c.engine == engine.Docker {

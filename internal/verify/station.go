@@ -60,10 +60,18 @@ func (s *station) ask(tasks ...probe.Task) []probe.Answer {
 
 func (s *station) try(task probe.Task) probe.Answer { return s.ask(task)[0] }
 
+// engineOf is the connection on which a container gets the runtime that it asks for.
+func (t *trial) engineOf(spec engine.Spec) *engine.Engine {
+	if spec.Host.Runtime != "" {
+		return t.box.Engine
+	}
+	return t.engine
+}
+
 // enter starts a probe in one of the sandbox's containers, as that container's user.
 func (t *trial) enter(ctx context.Context, service, binary string) (*station, error) {
 	spec := t.box.Spec(service)
-	stream, err := t.engine.ExecStream(ctx, spec.Name, []string{binary, "probe", "serve"}, io.Discard)
+	stream, err := t.engineOf(spec).ExecStream(ctx, spec.Name, []string{binary, "probe", "serve"}, io.Discard)
 	if err != nil {
 		return nil, fmt.Errorf("start a probe in %s: %w", service, err)
 	}
@@ -80,10 +88,10 @@ func (t *trial) launch(ctx context.Context, spec engine.Spec, binary string) (*s
 	// The engine would go on with a cancelled request, and the clean-up would miss the container.
 	lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), answerLimit)
 	defer cancel()
-	if err := t.engine.Create(lasting, spec); err != nil {
+	if err := t.engineOf(spec).Create(lasting, spec); err != nil {
 		return nil, err
 	}
-	stream, err := t.engine.StartAttached(lasting, spec, io.Discard)
+	stream, err := t.engineOf(spec).StartAttached(lasting, spec, io.Discard)
 	if err != nil {
 		return nil, err
 	}

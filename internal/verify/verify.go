@@ -63,11 +63,12 @@ type trial struct {
 }
 
 // Run starts a prepared sandbox beside decoys, and tries it. The caller stops
-// it, and clears its place, which takes the decoys too.
-func Run(ctx context.Context, box *sandbox.Sandbox, options Options) (*Report, error) {
+// it, and clears its place, which takes the decoys too. Those run on eng, which
+// must give the default runtime: the sandbox's own connection may not.
+func Run(ctx context.Context, eng *engine.Engine, box *sandbox.Sandbox, options Options) (*Report, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	t := &trial{Options: options, box: box, engine: box.Engine, names: box.Plan.Config.Names, greeting: rand.Text()}
+	t := &trial{Options: options, box: box, engine: eng, names: box.Plan.Config.Names, greeting: rand.Text()}
 	report := &Report{Version: reportVersion, Engine: t.engine.Name, EngineVersion: t.engine.Version, Rootless: t.engine.Rootless}
 	steps := []struct {
 		title string

@@ -72,8 +72,12 @@ func run(ctx context.Context, app *ui.App, yes, asJSON bool) (err error) {
 	if err := s.Prepare(ctx, p); err != nil {
 		return err
 	}
+	eng, err := s.Engine()
+	if err != nil {
+		return err
+	}
 	release := s.HoldWarnings()
-	report, err := verify.Run(ctx, s.Box, options)
+	report, err := verify.Run(ctx, eng, s.Box, options)
 	if release(); err != nil {
 		return err
 	}
