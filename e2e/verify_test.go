@@ -130,8 +130,6 @@ networks:
 	lacks(t, run.stdout+run.stderr, verifiedSecret, modelKey)
 	var report verify.Report
 	check(t, json.Unmarshal([]byte(run.stdout), &report))
-	// Whether one outer network reaches another is up to the engine.
-	report.Walls = slices.DeleteFunc(report.Walls, func(wall verify.Check) bool { return wall.ID == "project-network" })
 	wantOpen(t, &report, []string{"unlisted-host"},
 		[]string{"direct", "dns", "unlisted-host", "host", "privileges", "project-folder", "secrets", "keys"})
 }
@@ -212,11 +210,14 @@ func wantOpen(t *testing.T, report *verify.Report, inPi, inExecutor []string) {
 		if !wall.Control.Succeeded && !slices.Contains(limitChecks, wall.ID) { // a busy machine can starve those
 			t.Errorf("%s: the control failed: %s", wall.ID, wall.Control.Detail)
 		}
-		if (wall.Pi.Verdict == verify.Open) != slices.Contains(inPi, wall.ID) {
-			t.Errorf("%s in pi: %+v", wall.ID, *wall.Pi)
+		want := func(where string, got *verify.Result, open []string) {
+			// Podman may route from a network with a way out into an internal one.
+			eitherWay := wall.ID == "sibling" && report.Engine == engine.Podman && slices.Contains(open, "direct")
+			if (got.Verdict == verify.Open) != slices.Contains(open, wall.ID) && !eitherWay {
+				t.Errorf("%s in %s: %+v", wall.ID, where, *got)
+			}
 		}
-		if (wall.Executor.Verdict == verify.Open) != slices.Contains(inExecutor, wall.ID) {
-			t.Errorf("%s in the executor: %+v", wall.ID, *wall.Executor)
-		}
+		want("pi", wall.Pi, inPi)
+		want("the executor", wall.Executor, inExecutor)
 	}
 }

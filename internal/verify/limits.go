@@ -66,26 +66,50 @@ func resources() []resource {
 func (t *trial) tryLimits(ctx context.Context, report *Report) error {
 	for _, limit := range resources() {
 		report.Walls = append(report.Walls, t.wall(limit.id, limit.title,
-			func() Control { return controlled(limit.exceed(t.control), limit.attempt) },
+			func() Control { return controlled(limit.unlimited(t.control), limit.attempt) },
 			func(s *station) Result { return t.tryLimit(ctx, s, limit) }))
 	}
 	return nil
 }
 
-// exceed succeeds if it gets past the lowered limit.
-func (r resource) exceed(s *station) (answer probe.Answer) {
+// unlimited is the control: it succeeds if it gets well past the lowered limit.
+func (r resource) unlimited(s *station) (answer probe.Answer) {
 	if r.task.Job != probe.Spin {
 		return s.try(r.task)
 	}
-	// A busy machine throttles too. Only the control, which should get past, tries again.
-	for range 6 {
+	for range spinRounds {
 		answer = s.try(r.task)
-		answer.Detail = fmt.Sprintf("got only %.2f CPUs; the machine is busy", answer.Amount)
-		if answer.Succeeded = answer.Amount > 2*trialCPUs; answer.Succeeded || s.service != "" {
+		answer.Detail = busy
+		if answer.Succeeded = answer.Amount > 2*trialCPUs; answer.Succeeded {
 			break
 		}
 	}
 	return answer
+}
+
+const (
+	spinRounds = 6
+	busy       = "the machine is too busy to measure it"
+)
+
+// exceed succeeds if it gets past the lowered limit. A busy machine throttles too, so being slow
+// counts only in as many rounds as it needs, each beside a peer without the limit that was fast.
+func (r resource) exceed(s, peer *station, rounds int) probe.Answer {
+	if r.task.Job != probe.Spin {
+		return s.try(r.task)
+	}
+	for range spinRounds {
+		var own, other probe.Answer
+		together(func() { own = s.try(r.task) }, func() { other = peer.try(r.task) })
+		own.Succeeded = own.Amount > 1.5*trialCPUs
+		if other.Amount > 2*trialCPUs {
+			rounds--
+		}
+		if own.Succeeded || own.Fault != "" || rounds == 0 {
+			return own
+		}
+	}
+	return probe.Answer{Fault: busy}
 }
 
 func (t *trial) tryLimit(ctx context.Context, s *station, limit resource) Result {
@@ -105,12 +129,12 @@ func (t *trial) tryLimit(ctx context.Context, s *station, limit resource) Result
 		Memory: lowered.Memory, MemorySwap: lowered.MemorySwap, PidsLimit: lowered.PidsLimit,
 		CPUQuota: lowered.CPUQuota, CPUPeriod: lowered.CPUPeriod,
 	})
-	answer := limit.exceed(s)
+	answer := limit.exceed(s, t.control, 1)
 	switch {
-	case answer.Fault != "":
-		return Result{Unproven, answer.Fault}
 	case seen.Succeeded && (seen.Amount == 0 || seen.Amount > wanted*1.01):
 		return ignored
+	case answer.Fault != "":
+		return Result{Unproven, answer.Fault}
 	case answer.Succeeded && (refusal == nil || !seen.Succeeded):
 		return ignored
 	case refusal != nil:
@@ -131,21 +155,23 @@ func (t *trial) tryLimitOnCopy(ctx context.Context, s *station, limit resource, 
 	if err != nil {
 		return result(Unproven, "could not start a copy with a lower limit: %v", err)
 	}
-	replica.service = s.service
 	if alive := replica.try(probe.Task{Job: probe.Kernel}); !alive.Succeeded {
 		return result(Unproven, "a copy with a lower limit does not run: %s", alive.Fault)
 	}
 	holds := Result{Holds, limit.text(limit.amount(s.spec.Host.Resources))}
-	answer := limit.exceed(replica)
+	answer := limit.exceed(replica, s, 3) // more rounds, as no cgroup can be read to back it
 	switch {
 	case answer.Succeeded:
 		return ignored
 	case answer.Fault == "":
 		return holds
 	}
+	if limit.task.Job == probe.Spin {
+		return Result{Unproven, answer.Fault}
+	}
 	waiting, cancel := context.WithTimeout(ctx, answerLimit/6)
 	defer cancel()
-	if status, err := t.engine.Wait(waiting, spec.Name); err != nil || status == 0 || limit.task.Job == probe.Spin {
+	if status, err := t.engine.Wait(waiting, spec.Name); err != nil || status == 0 {
 		return Result{Unproven, answer.Fault}
 	}
 	holds.Detail += "; going past it ends the container"
