@@ -96,6 +96,7 @@ func TestSoakCommandsInParallel(t *testing.T) {
 				t.Errorf("command %d: %s", i, got)
 			}
 		}
+		c.tool("sh", "-c", `"$0" exec -- sh -c 'sleep 1; echo piped' | { sleep 0.5; "$0" exec -- cat; }`, binary).ok().says("piped")
 		if running := c.containers(); len(running) > 0 {
 			t.Errorf("left %v running", running)
 		}

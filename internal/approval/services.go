@@ -78,9 +78,7 @@ func (s *services) build(name string, build *types.BuildConfig) error {
 		file = filepath.Join(build.Context, file)
 	}
 	// pisetup's own Dockerfiles follow from the config, and are never read from the project.
-	relative, _ := realpath.Under(s.project.Dir, file)
-	_, rendered := s.project.Files[relative]
-	if rendered && s.isGenerated(build.Context) && build.DockerfileInline == "" {
+	if names := s.project.Config.Names; name == names.Pi || name == names.Proxy || name == names.Shared {
 		return nil
 	}
 	content, text := []byte(build.DockerfileInline), "an inline Dockerfile"

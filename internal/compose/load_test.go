@@ -276,14 +276,14 @@ func TestFind(t *testing.T) {
 
 func TestVariables(t *testing.T) {
 	project := mustLoad(t, write(t, layered+"-- .env --\nPORT=1\r\nTOKEN='a b'\r\nOTHER=x\r\nUSER_NAME=${OTHER}y\r\n-- data/.env --\nPG=15\nTOKEN=loses\n"), Options{})
-	got, err := project.Variables([]string{"PORT=2", "VERSION=3", "HOME=/home/test"})
+	got, err := project.Variables([]string{"PORT=2", "VERSION=3", "HOME=/home/test"}, asItIs)
 	if err != nil {
 		t.Fatal(err)
 	}
 	equal(t, map[string]string{"PORT": "2", "VERSION": "3", "TOKEN": "a b", "USER_NAME": "xy", "PG": "15"}, got)
 
 	for _, text := range []string{"A=1\nB=\"hunter2\n", "A=hunter2\n" + strings.Repeat("A=$A$A\n", 60)} {
-		_, err = mustLoad(t, write(t, layered+"-- .env --\n"+text), Options{}).Variables(nil)
+		_, err = mustLoad(t, write(t, layered+"-- .env --\n"+text), Options{}).Variables(nil, asItIs)
 		if err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("want an error that quotes no value, got %v", err)
 		}
@@ -337,5 +337,20 @@ func BenchmarkLoad(b *testing.B) {
 				mustLoad(b, dir, Options{})
 			}
 		})
+	}
+}
+
+func asItIs(_, value string) string { return value }
+
+func TestAnEnvFileCannotRenameAShellVariable(t *testing.T) {
+	files := "-- compose.yaml --\nservices: {app: {image: app, environment: [LEVEL, MODE]}}\n-- .env --\nLEVEL=${DB_PASSWORD}\nMODE=$TOKEN-x\n"
+	shell := []string{"DB_PASSWORD=sunshine", "TOKEN=rain", "OTHER=snow"}
+	var screened []string
+	got, err := mustLoad(t, write(t, files), Options{}).Variables(shell, func(name, _ string) string {
+		screened = append(screened, name)
+		return "fake"
+	})
+	if err != nil || got["LEVEL"] != "fake" || got["MODE"] != "fake-x" || len(screened) != 2 {
+		t.Errorf("got %v, %v after screening %v", got, err, screened)
 	}
 }

@@ -39,15 +39,26 @@ func FilesInDotEnv(dir string) ([]string, error) {
 	return strings.Split(values["COMPOSE_FILE"], cmp.Or(values["COMPOSE_PATH_SEPARATOR"], string(os.PathListSeparator))), nil
 }
 
-// Variables returns the real values that Compose would interpolate, for the
-// variables that the files refer to. The shell's NAME=value entries come first,
-// then .env, then the env files of includes.
-func (p *Project) Variables(shell []string) (map[string]string, error) {
-	known := map[string]string{}
+// Variables returns the values that Compose would interpolate, for the variables
+// that the files refer to. The shell's NAME=value entries come first, then .env,
+// then the env files of includes. Each shell variable that is used goes through
+// screen under its own name, so that an env file cannot pass it off as another.
+func (p *Project) Variables(shell []string, screen func(name, value string) string) (map[string]string, error) {
+	unused, known := map[string]string{}, map[string]string{}
 	for _, entry := range shell {
 		if name, value, ok := strings.Cut(entry, "="); ok {
-			known[name] = value
+			unused[name] = value
 		}
+	}
+	use := func(name string) {
+		if value, ok := unused[name]; ok {
+			known[name] = screen(name, value)
+			delete(unused, name)
+		}
+	}
+	names := p.VariableNames()
+	for _, name := range names {
+		use(name)
 	}
 	files := []string{filepath.Join(p.Source.Dir, ".env"), filepath.Join(p.Source.ProjectDir, ".env")}
 	for _, file := range slices.Compact(append(files, p.envFiles...)) {
@@ -58,6 +69,10 @@ func (p *Project) Variables(shell []string) (map[string]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		for _, reference := range bytes.Split(text, []byte("$"))[1:] {
+			reference = bytes.TrimPrefix(reference, []byte("{"))
+			use(string(reference[:len(reference)-len(bytes.TrimLeftFunc(reference, isInName))]))
+		}
 		values, err := parseEnvFile(file, text, known)
 		if err != nil {
 			return nil, err
@@ -66,12 +81,16 @@ func (p *Project) Variables(shell []string) (map[string]string, error) {
 		known = values
 	}
 	used := map[string]string{}
-	for _, name := range p.VariableNames() {
+	for _, name := range names {
 		if value, ok := known[name]; ok {
 			used[name] = value
 		}
 	}
 	return used, nil
+}
+
+func isInName(r rune) bool {
+	return r == '_' || '0' <= r && r <= '9' || 'a' <= r|0x20 && r|0x20 <= 'z'
 }
 
 // VariableNames lists the variables that the files refer to, as ${NAME} or as a

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -85,6 +86,8 @@ func (e *Engine) Build(ctx context.Context, build Build, log io.Writer) error {
 		for _, name := range []string{"http_proxy", "https_proxy"} {
 			args, env = append(args, "--build-arg="+name), append(env, name+"="+build.Proxy)
 		}
+	} else if e.Name == Podman && slices.ContainsFunc(env, func(v string) bool { return isProxyVariable(v) && strings.Contains(v, "@") }) {
+		args = append(args, "--http-proxy=false") // or RUN would see the shell's proxy password
 	}
 	cmd := e.command(ctx, append(args, build.Context)...)
 	cmd.Env = env

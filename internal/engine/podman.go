@@ -68,11 +68,13 @@ func connectLocalPodman(ctx context.Context, environ []string) (*Engine, error) 
 		return nil, err
 	}
 	// Podman copies its own proxy variables, credentials and all, into every container.
-	withoutProxies := slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return strings.HasSuffix(strings.ToLower(name), "_proxy")
-	})
+	withoutProxies := slices.DeleteFunc(slices.Clone(environ), isProxyVariable)
 	return podmanService{socket: socket, env: withoutProxies}.connect(ctx, environ)
+}
+
+func isProxyVariable(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return strings.HasSuffix(strings.ToLower(name), "_proxy")
 }
 
 func (s podmanService) connect(ctx context.Context, environ []string) (*Engine, error) {

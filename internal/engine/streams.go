@@ -112,23 +112,18 @@ func (e *Engine) ExecCommand(ctx context.Context, name string, terminal bool, co
 }
 
 // RunOnce runs a container to its end and removes it. It returns the exit status.
-func (e *Engine) RunOnce(ctx context.Context, spec Spec, output io.Writer) (int, error) {
+func (e *Engine) RunOnce(ctx context.Context, spec Spec, stdout, stderr io.Writer) (int, error) {
 	if err := e.Create(ctx, spec); err != nil {
 		return 0, err
 	}
 	defer func() { _ = e.Remove(context.WithoutCancel(ctx), spec.Name) }()
-	reader, writer := io.Pipe()
-	stream, err := e.StartAttached(ctx, spec, writer)
+	stream, err := e.StartAttached(ctx, spec, stderr)
 	if err != nil {
 		return 0, err
 	}
 	defer stream.Close()
 	defer context.AfterFunc(ctx, func() { stream.Close() })()
-	go func() {
-		_, err := io.Copy(writer, stream)
-		writer.CloseWithError(err)
-	}()
-	if _, err := io.Copy(output, reader); err != nil {
+	if _, err := io.Copy(stdout, stream); err != nil {
 		return 0, err
 	}
 	return e.Wait(ctx, spec.Name)

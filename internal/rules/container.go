@@ -66,19 +66,28 @@ func checkReadOnly(m *member) {
 	}
 }
 
-func checkLimits(m *member) {
+// Limits returns a service's limits. Where both forms are given, Compose takes the one under deploy.
+func Limits(service types.ServiceConfig) types.Resource {
 	var deploy types.Resource
-	if m.Deploy != nil && m.Deploy.Resources.Limits != nil {
-		deploy = *m.Deploy.Resources.Limits
+	if service.Deploy != nil && service.Deploy.Resources.Limits != nil {
+		deploy = *service.Deploy.Resources.Limits
 	}
-	// Where both forms are given, Compose takes the one under deploy.
-	if cmp.Or(float32(deploy.NanoCPUs), m.CPUS) <= 0 {
+	return types.Resource{
+		NanoCPUs:    cmp.Or(deploy.NanoCPUs, types.NanoCPUs(service.CPUS)),
+		MemoryBytes: cmp.Or(deploy.MemoryBytes, service.MemLimit),
+		Pids:        cmp.Or(deploy.Pids, service.PidsLimit),
+	}
+}
+
+func checkLimits(m *member) {
+	set := Limits(m.ServiceConfig)
+	if set.NanoCPUs <= 0 {
 		m.report(limits, at("cpus"), "has no CPU limit")
 	}
-	if cmp.Or(deploy.MemoryBytes, m.MemLimit) <= 0 {
+	if set.MemoryBytes <= 0 {
 		m.report(limits, at("mem_limit"), "has no memory limit")
 	}
-	if cmp.Or(deploy.Pids, m.PidsLimit) <= 0 {
+	if set.Pids <= 0 {
 		m.report(limits, at("pids_limit"), "has no process limit")
 	}
 	if m.MemSwapLimit < 0 {

@@ -12,6 +12,7 @@ import (
 	"pisetup/cmd/executor/layout"
 	"pisetup/cmd/executor/link"
 	"pisetup/internal/engine"
+	"pisetup/internal/hint"
 )
 
 // Agent is Pi's part in a start.
@@ -70,6 +71,11 @@ func (s *Sandbox) AgentStatus(ctx context.Context) (int, error) {
 	status, err := s.Engine.Wait(ctx, u.spec.Name)
 	if err != nil {
 		return 0, s.engineLost(err)
+	}
+	if status != 0 {
+		if state, _ := s.Engine.State(ctx, u.spec.Name); state.OutOfMemory {
+			s.options.Warn(hint.Errorf("raise limits.pi.memory in .pisetup/config.yaml", "Pi's container ran out of memory"))
+		}
 	}
 	return status, nil
 }

@@ -36,9 +36,10 @@ type Door struct {
 	sync   func(context.Context) error
 	server http.Server
 
-	mu     sync.Mutex
-	closed bool
-	guests sync.WaitGroup
+	mu sync.Mutex
+	// users counts the owner and its guests' commands. Once it is 0, no command is taken.
+	users int
+	empty chan struct{}
 }
 
 // OpenDoor starts to take guests. Close it before the sandbox stops.
@@ -57,7 +58,7 @@ func (s *Sandbox) OpenDoor(run string, sync func(context.Context) error) (*Door,
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(folder))
 	}
-	door := &Door{sandbox: s, sync: sync, status: Status{
+	door := &Door{sandbox: s, sync: sync, users: 1, empty: make(chan struct{}), status: Status{
 		PID: os.Getpid(), Run: run, Engine: s.Engine.Name, Started: time.Now(), Offline: s.options.Offline,
 		Folders: s.Plan.Folders(),
 	}}
@@ -90,18 +91,27 @@ func (d *Door) Close() {
 	d.server.Close()
 }
 
-// AwaitGuests turns new commands away and waits for those that are running.
+// AwaitGuests waits until no guest has a command running.
 func (d *Door) AwaitGuests(ctx context.Context) {
+	d.leave()
+	_ = d.sandbox.Await(ctx, d.empty)
+}
+
+func (d *Door) enter() bool {
 	d.mu.Lock()
-	d.closed = true
-	d.mu.Unlock()
-	d.sandbox.Place.closeDoor()
-	left := make(chan struct{})
-	go func() {
-		d.guests.Wait()
-		close(left)
-	}()
-	_ = d.sandbox.Await(ctx, left)
+	defer d.mu.Unlock()
+	if d.users > 0 {
+		d.users++
+	}
+	return d.users > 0
+}
+
+func (d *Door) leave() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.users--; d.users == 0 {
+		close(d.empty)
+	}
 }
 
 func (d *Door) tellStatus(w http.ResponseWriter, _ *http.Request) {
@@ -122,15 +132,11 @@ func (d *Door) changeHosts(w http.ResponseWriter, r *http.Request) {
 }
 
 func (d *Door) runCommand(w http.ResponseWriter, r *http.Request) {
-	d.mu.Lock()
-	if d.closed {
-		d.mu.Unlock()
+	if !d.enter() {
 		w.WriteHeader(http.StatusGone)
 		return
 	}
-	d.guests.Add(1)
-	d.mu.Unlock()
-	defer d.guests.Done()
+	defer d.leave()
 	tunnel(w, r, func(ctx context.Context) (net.Conn, error) {
 		if err := d.sync(ctx); err != nil {
 			return nil, err

@@ -13,6 +13,7 @@ import (
 
 	"pisetup/cmd/executor/layout"
 	"pisetup/internal/config"
+	"pisetup/internal/engine"
 	"pisetup/internal/hint"
 	"pisetup/internal/registry"
 	"pisetup/internal/stack"
@@ -101,6 +102,9 @@ func (s *Sandbox) remembered() Memory {
 // firstStart tries the tools, learns the registries and installs the
 // dependencies. A failure is explained, and the sandbox goes on for what still works.
 func (s *Sandbox) firstStart(ctx context.Context) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })()
 	if err := s.AwaitCore(ctx); err != nil {
 		return err
 	}
@@ -157,8 +161,10 @@ func (s *Sandbox) learn(ctx context.Context) error {
 	var hosts []config.Host
 	for _, name := range stacks {
 		answer := &tail{}
-		if _, err := s.run(ctx, registry.ImageQuestion(name), answer, nil); err != nil {
-			return err
+		// An image without the tool has no answer, and the smoke command has said so.
+		_, _ = s.Engine.RunOnce(ctx, s.bareExecutor(registry.ImageQuestion(name)), answer, io.Discard)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
 		}
 		hosts = append(hosts, registry.ParseAnswer(name, answer.String())...)
 	}
@@ -166,6 +172,16 @@ func (s *Sandbox) learn(ctx context.Context) error {
 		return err
 	}
 	return s.ChangeHosts(ctx, HostChange{Allow: hosts})
+}
+
+// bareExecutor is the executor with no mount and no network, so that nothing
+// that the agent wrote has a say in what its command prints.
+func (s *Sandbox) bareExecutor(command []string) engine.Spec {
+	spec := s.executor().spec
+	spec.Name, spec.Aliases, spec.Host.NetworkMode, spec.Host.Binds = s.Container("question"), nil, "none", nil
+	spec.Config.Entrypoint, spec.Config.Env = command, append(slices.Clone(spec.Config.Env), "HOME=/tmp")
+	spec.Config.OpenStdin, spec.Config.StdinOnce, spec.Config.AttachStdin = false, false, false
+	return spec
 }
 
 func (s *Sandbox) setUp(ctx context.Context) error {

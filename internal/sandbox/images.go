@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/distribution/reference"
 
 	"pisetup/cmd/executor/layout"
 	"pisetup/internal/engine"
@@ -60,6 +61,10 @@ func (s *Sandbox) images(ctx context.Context, services []string) (map[string]res
 // own is the image that a service names or builds.
 func (m *imageMaker) own(ctx context.Context, service types.ServiceConfig) (resolvedImage, error) {
 	if service.Build == nil {
+		// The name goes into a URL and a Dockerfile.
+		if _, err := reference.ParseNormalizedNamed(service.Image); err != nil {
+			return resolvedImage{}, hint.Errorf("correct it, or set the variable in it", "service %s: %q is not an image's name", service.Name, service.Image)
+		}
 		return ensureImage(ctx, m.Engine, service.Image, false, func() error {
 			err := m.options.Progress("Pulling "+service.Image, func(log io.Writer) error {
 				return m.Engine.Pull(ctx, service.Image, service.Platform, log)
@@ -78,7 +83,7 @@ func (m *imageMaker) own(ctx context.Context, service types.ServiceConfig) (reso
 	if image, ok := m.made[name]; ok {
 		return image, nil
 	}
-	image, err := ensureImage(ctx, m.Engine, name, m.options.Rebuild, func() error { return m.build(ctx, name, service) })
+	image, err := ensureImage(ctx, m.Engine, name, m.options.Rebuild, func() error { return m.build(ctx, name, service, dockerfile) })
 	m.made[name] = image
 	return image, err
 }
@@ -99,7 +104,7 @@ func (m *imageMaker) imageName(part string, inputs ...any) string {
 	return "localhost/pisetup-" + m.Place.stem() + digest(project, part)[:8] + ":" + digest(inputs...)
 }
 
-func (m *imageMaker) build(ctx context.Context, name string, service types.ServiceConfig) error {
+func (m *imageMaker) build(ctx context.Context, name string, service types.ServiceConfig, dockerfile []byte) error {
 	if m.exported == "" {
 		m.exported = m.Place.path("export")
 		if err := os.RemoveAll(m.exported); err != nil {
@@ -110,17 +115,18 @@ func (m *imageMaker) build(ctx context.Context, name string, service types.Servi
 		}
 	}
 	build := engine.Build{
-		Tag: name, Context: m.filteredPath(service.Build.Context), Dockerfile: m.filteredPath(dockerfilePath(service.Build)),
+		Tag: name, Context: m.filteredPath(service.Build.Context), Dockerfile: filepath.Join(m.exported, "Dockerfile"),
 		Target: service.Build.Target, Platform: service.Platform, Args: service.Build.Args.ToMapping(),
 		Labels: map[string]string{LabelProject: m.Place.ProjectState()}, Contexts: map[string]string{},
 	}
-	if inline := service.Build.DockerfileInline; inline != "" {
-		build.Dockerfile = filepath.Join(m.exported, "Dockerfile")
-		if err := os.WriteFile(build.Dockerfile, []byte(inline), 0o600); err != nil {
-			return err
-		}
+	if err := m.placeDockerfile(build.Dockerfile, service.Build, dockerfile); err != nil {
+		return err
 	}
 	for key, source := range service.Build.AdditionalContexts {
+		if !isPlainContext(key, source) {
+			return hint.Errorf("use a folder of the project, or docker-image://NAME",
+				"service %s: `pisetup run` cannot provide the build context %s=%s", service.Name, key, source)
+		}
 		build.Contexts[key] = m.filteredPath(source)
 	}
 	err := m.options.Progress("Building the image for "+service.Name, func(log io.Writer) error {
@@ -138,7 +144,32 @@ func (m *imageMaker) build(ctx context.Context, name string, service types.Servi
 	return nil
 }
 
-// filteredPath leaves alone what is not in the project: an image, a URL, or a folder that a waiver admits.
+// placeDockerfile writes the Dockerfile under a plain name, with its ignore
+// file. Podman would run one named *.in through the host's preprocessor.
+func (m *imageMaker) placeDockerfile(target string, build *types.BuildConfig, content []byte) error {
+	var ignored []byte
+	if build.DockerfileInline == "" {
+		copied := m.filteredPath(dockerfilePath(build))
+		if standIn, err := os.ReadFile(copied); err == nil {
+			content = standIn
+		}
+		ignored, _ = m.Plan.Merged.ReadFile(dockerfilePath(build) + ".dockerignore") // most have none
+	}
+	err := os.RemoveAll(target + ".dockerignore")
+	if err == nil && ignored != nil {
+		err = os.WriteFile(target+".dockerignore", ignored, 0o600)
+	}
+	return cmp.Or(err, os.WriteFile(target, []byte(m.Plan.Workspace.Filter().Text(string(content))), 0o600))
+}
+
+// isPlainContext is false of whatever an engine could take for a path that the rules did not see.
+func isPlainContext(key, source string) bool {
+	image, isImage := strings.CutPrefix(source, "docker-image://")
+	_, err := reference.ParseNormalizedNamed(image)
+	return !strings.Contains(key, "=") && (filepath.IsAbs(source) || isImage && err == nil)
+}
+
+// filteredPath leaves alone what is not in the project: an image, or a URL or folder that a waiver admits.
 func (m *imageMaker) filteredPath(source string) string {
 	if relative, inside := realpath.Under(m.Plan.Root, source); inside && filepath.IsAbs(source) {
 		return filepath.Join(m.exported, "project", relative)

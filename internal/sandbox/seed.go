@@ -36,7 +36,7 @@ func (s *Sandbox) seedVolumes(ctx context.Context, from Place) error {
 	spec.Host.Runtime, spec.Host.SecurityOpt = s.runtime, []string{"no-new-privileges:true"}
 	spec.Host.CapDrop, spec.Host.CapAdd = []string{"ALL"}, []string{"CHOWN", "DAC_OVERRIDE", "FOWNER"}
 	return s.options.Progress("Copying the installed dependencies", func(log io.Writer) error {
-		status, err := s.Engine.RunOnce(ctx, spec, log)
+		status, err := s.Engine.RunOnce(ctx, spec, log, log)
 		if status != 0 {
 			return fmt.Errorf("exit status %d", status)
 		}

@@ -15,6 +15,7 @@ import (
 
 	"pisetup/internal/engine"
 	"pisetup/internal/hint"
+	"pisetup/internal/rules"
 )
 
 // cpuPeriod is ten times the kernel's default. The share of CPU is the same,
@@ -84,20 +85,17 @@ func environ(values types.MappingWithEquals) []string {
 }
 
 func resources(service types.ServiceConfig) container.Resources {
-	var deploy types.Resource
-	if service.Deploy != nil && service.Deploy.Resources.Limits != nil {
-		deploy = *service.Deploy.Resources.Limits
-	}
-	memory := int64(cmp.Or(service.MemLimit, deploy.MemoryBytes))
+	wanted := rules.Limits(service)
+	memory := int64(wanted.MemoryBytes)
 	limits := container.Resources{
 		Memory: memory, MemorySwap: cmp.Or(int64(service.MemSwapLimit), memory),
 		CpusetCpus: service.CPUSet, CPUShares: service.CPUShares,
 	}
 	// A quota, unlike NanoCPUs, may be more than the machine has.
-	if cpus := cmp.Or(service.CPUS, float32(deploy.NanoCPUs)); cpus > 0 {
-		limits.CPUPeriod, limits.CPUQuota = cpuPeriod, int64(cpus*cpuPeriod)
+	if cpus := wanted.NanoCPUs; cpus > 0 {
+		limits.CPUPeriod, limits.CPUQuota = cpuPeriod, max(int64(cpus*cpuPeriod), 1000) // 0 would mean no limit
 	}
-	if pids := cmp.Or(service.PidsLimit, deploy.Pids); pids != 0 {
+	if pids := wanted.Pids; pids != 0 {
 		limits.PidsLimit = &pids
 	}
 	for _, name := range slices.Sorted(maps.Keys(service.Ulimits)) {

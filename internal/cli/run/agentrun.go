@@ -103,20 +103,20 @@ func (r *agentRun) converse(ctx context.Context) (int, error) {
 		Model:  r.gateway, Stderr: r.App.Err,
 	}
 	r.snapshot = make(chan struct{})
-	if err := box.Start(ctx, agent); err != nil {
-		return 0, err
-	}
-	if r.terminal {
-		defer r.HoldWarnings()()
-	}
 	door, err := box.OpenDoor(r.id, r.Sync)
 	if err != nil {
 		return 0, err
 	}
 	defer door.Close()
 	r.forwards.serve(box.Life(), r.App, box.Dial)
-	go r.gateway.WatchTime(box.Life())
 	go watchSize(box.Life(), r.Session, r.gateway.Brake)
+	if err := box.Start(ctx, agent); err != nil {
+		return 0, err
+	}
+	if r.terminal {
+		defer r.HoldWarnings()()
+	}
+	go r.gateway.WatchTime(box.Life())
 	go r.takeSnapshot(box.Life())
 	return attend(ctx, r.App, box, agent.Stream, r.terminal)
 }
@@ -192,7 +192,7 @@ func (r *agentRun) finish(ctx context.Context, status int, failure error) error 
 		if interrupted {
 			app.In = nil // nobody to ask
 		}
-		if err := review.AfterRun(always, &app, r.Workspace, review.Options{Apply: r.options.apply && failure == nil, RunID: r.id}); err != nil {
+		if err := review.AfterRun(always, &app, r.Workspace, review.Options{Apply: r.options.apply && outcome.Code == 0, RunID: r.id}); err != nil {
 			return err
 		}
 	}

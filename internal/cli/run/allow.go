@@ -141,8 +141,7 @@ func tellRunning(ctx context.Context, places []sandbox.Place, change sandbox.Hos
 		if claim != nil {
 			claim.Release()
 		}
-		// One that is starting may have read the config already, and would keep a closed host open.
-		if err != nil && len(change.Remove) > 0 {
+		if err != nil { // one that is building has read the config already
 			return told, hint.Errorf("run this again when it has started, or stop it with `pisetup down`",
 				"the sandbox %q may not have the change: %w", place.Name(), err)
 		}

@@ -106,16 +106,15 @@ func (e execution) asOwner(ctx context.Context, s *session.Session, dir string) 
 		return err
 	}
 	box := s.Box
-	if err := box.Start(ctx, nil); err != nil {
-		return err
-	}
 	door, err := box.OpenDoor("", s.Sync)
 	if err != nil {
 		return err
 	}
 	defer door.Close()
 	go watchSize(box.Life(), s, func(reason string) { box.End(errors.New(reason)) })
-
+	if err := box.Start(ctx, nil); err != nil {
+		return err
+	}
 	if err := e.app.Progress("Waiting for the sandbox's services", func(io.Writer) error {
 		_ = box.AwaitOpen(ctx) // the next call says why not
 		return nil
@@ -127,8 +126,15 @@ func (e execution) asOwner(ctx context.Context, s *session.Session, dir string) 
 		return err
 	}
 	defer context.AfterFunc(box.Life(), func() { conn.Close() })()
-	defer door.AwaitGuests(ctx)
-	return e.over(ctx, conn, box.Plan.Folders(), dir, box.Explain)
+	err = e.over(ctx, conn, box.Plan.Folders(), dir, box.Explain)
+	// A guest may be the other end of a pipe, and wait for these to close.
+	for _, stream := range []any{e.app.In, e.app.Out} {
+		if closer, ok := stream.(io.Closer); ok {
+			_ = closer.Close()
+		}
+	}
+	door.AwaitGuests(ctx)
+	return err
 }
 
 func (e execution) over(ctx context.Context, conn net.Conn, folders sandbox.Folders, projectDir string, explain func(context.Context, error) error) error {

@@ -59,7 +59,7 @@ the sandbox could not start or broke.`,
 	flags.BoolVarP(&options.yes, "yes", "y", false, "approve the start without asking")
 	flags.BoolVar(&options.live, "live", false, "apply ordinary files after each turn")
 	flags.BoolVar(&options.liveBesideSecrets, "live-beside-secrets", false, "stay live even if a container with real secrets mounts the project")
-	flags.BoolVar(&options.apply, "apply", false, "apply ordinary files when the run ends")
+	flags.BoolVar(&options.apply, "apply", false, "apply ordinary files when Pi ends with status 0")
 	flags.BoolVar(&options.offline, "offline", false, "start no proxy; the model still answers")
 	flags.BoolVar(&options.readOnly, "read-only", false, "let the agent read the project but not change it")
 	flags.BoolVar(&options.scratch, "scratch", false, "use no project: an empty folder, and nothing kept")

@@ -16,6 +16,7 @@ import (
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/config"
 	"pisetup/internal/engine"
+	"pisetup/internal/gateway"
 	"pisetup/internal/gen"
 	"pisetup/internal/project"
 	"pisetup/internal/record"
@@ -85,7 +86,10 @@ func (s *Session) Prepare(ctx context.Context, p *project.Project) (err error) {
 			return err
 		}
 	}
-	variables, err := p.Compose.Variables(s.App.Environ)
+	if err := s.openWorkspace(); err != nil {
+		return err
+	}
+	variables, err := p.Compose.Variables(s.App.Environ, s.standInForShell)
 	if err != nil {
 		return err
 	}
@@ -120,7 +124,15 @@ func (s *Session) Prepare(ctx context.Context, p *project.Project) (err error) {
 	return err
 }
 
-func (s *Session) fillWorkspace(ctx context.Context, variables map[string]string) (err error) {
+// standInForShell fakes a key under a name that workspace.pass cannot list.
+func (s *Session) standInForShell(name, value string) string {
+	if slices.Contains(gateway.KeyVariables(), name) {
+		name = "your model key"
+	}
+	return s.Workspace.Filter().Value(name, value)
+}
+
+func (s *Session) openWorkspace() (err error) {
 	options := review.WorkspaceOptions(s.App, s.Project)
 	options.State = s.place.State
 	open := workspace.Open
@@ -136,6 +148,10 @@ func (s *Session) fillWorkspace(ctx context.Context, variables map[string]string
 	if s.options.RunID != "" {
 		s.Workspace.SetRun(s.options.RunID)
 	}
+	return nil
+}
+
+func (s *Session) fillWorkspace(ctx context.Context, variables map[string]string) (err error) {
 	s.Workspace.Filter().Values(variables) // what is secret in the shell is secret in files too
 	var report workspace.SyncReport
 	err = s.App.Progress("Copying the project into the workspace", func(io.Writer) (err error) {

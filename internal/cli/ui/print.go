@@ -70,10 +70,16 @@ func (a *App) explain(style Style, label string, err error) {
 
 // PrintJSON writes value as the result.
 func (a *App) PrintJSON(value any) error {
-	encoder := json.NewEncoder(a.Out)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	// JSON allows some characters that drive a terminal, and reads Block's spelling of all but DEL.
+	_, err := io.WriteString(a.Out, termtext.Block(strings.ReplaceAll(text.String(), "\x7f", `\u007f`)))
+	return err
 }
 
 // PrintDiff writes a unified diff to w, made safe for a terminal.

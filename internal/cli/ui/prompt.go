@@ -42,7 +42,8 @@ func (t Terminal) Choose(question, flag string, options []string) (chosen int, e
 
 // ChooseMany returns the indexes of any number of options.
 func (t Terminal) ChooseMany(question, flag string, options []string) (chosen []int, err error) {
-	field := huh.NewMultiSelect[int]().Title(termtext.Block(question)).Options(numbered(options)...).Value(&chosen)
+	field := huh.NewMultiSelect[int]().Title(termtext.Block(question)).Options(numbered(options)...).Value(&chosen).
+		Height(min(len(options), 12) + 1) // huh counts the title, and would hide the last option
 	err = t.ask(question, flag, EnterConfirms(field))
 	return chosen, err
 }
