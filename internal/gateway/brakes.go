@@ -83,7 +83,7 @@ func (b *brakes) admitLoop(loop loop) bool {
 	if b.limits.Repeats <= 0 || loop.times < b.limits.Repeats {
 		return true
 	}
-	b.trip(fmt.Sprintf("the same call failed %d times in a row (brakes.repeats): %.120q", loop.times, loop.calls[0].String()))
+	b.trip(fmt.Sprintf("the same call failed %d times with no progress (brakes.repeats): %.120q", loop.times, loop.call.String()))
 	return false
 }
 

@@ -12,6 +12,7 @@ import (
 	"pisetup/internal/config"
 	"pisetup/internal/gateway/dialect"
 	"pisetup/internal/mockmodel"
+	"pisetup/internal/record"
 )
 
 const (
@@ -34,7 +35,8 @@ func TestBrakes(t *testing.T) {
 		"off":                      {config.Brakes{}, []mockmodel.Step{test}, []string{failed}, 10, ""},
 		"requests":                 {config.Brakes{Requests: 4}, []mockmodel.Step{test}, []string{passed}, 4, "brakes.requests"},
 		"tokens, but not cached":   {config.Brakes{Tokens: 150}, []mockmodel.Step{cached}, []string{passed}, 3, "brakes.tokens"},
-		"the same failure":         {config.Brakes{Repeats: 3}, []mockmodel.Step{test}, []string{failed}, 3, `3 times in a row (brakes.repeats): "bash: make test"`},
+		"the same failure":         {config.Brakes{Repeats: 3}, []mockmodel.Step{test}, []string{failed}, 3, `3 times with no progress (brakes.repeats): "bash: make test"`},
+		"two failures by turns":    {config.Brakes{Repeats: 3}, []mockmodel.Step{test, edit}, []string{failed}, 5, `"bash: make test"`},
 		"the same success":         {config.Brakes{Repeats: 3}, []mockmodel.Step{test}, []string{passed}, 10, ""},
 		"edits between failures":   {config.Brakes{Repeats: 2}, []mockmodel.Step{test, edit}, []string{passed, failed}, 10, ""},
 		"the user asks each time":  {config.Brakes{Repeats: 2}, []mockmodel.Step{test}, []string{failed + "," + user("again")}, 10, ""},
@@ -54,6 +56,19 @@ func TestBrakes(t *testing.T) {
 				t.Errorf("%d served; told %q, recorded %q", len(model.Requests()), reasons, recorded)
 			}
 		})
+	}
+}
+
+func TestOnlyANewSuccessBesideAFailureIsProgress(t *testing.T) {
+	var stuck, working attempts
+	results := []record.ToolResult{{}, {Failed: true}}
+	for i := range 4 {
+		test := record.ToolCall{ID: fmt.Sprint(i), Name: "bash", Arguments: "test"}
+		stuck.add([]record.ToolCall{{Name: "read"}, test}, results)
+		working.add([]record.ToolCall{{Name: "edit", Arguments: fmt.Sprint(i)}, test}, results)
+	}
+	if stuck.worst.times != 4 || stuck.worst.call.Name != "bash" || working.worst.times != 1 {
+		t.Errorf("stuck: %v, working: %v", stuck.worst, working.worst)
 	}
 }
 

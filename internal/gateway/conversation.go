@@ -14,14 +14,49 @@ type conversation struct {
 	// heard is what Pi has sent since the last whole reply. It sends that again with each retry.
 	heard dialect.News
 	// pending are the calls whose results are yet to come.
-	pending []record.ToolCall
-	loop    loop
+	pending  []record.ToolCall
+	attempts attempts
 }
 
-// loop is the same calls failing turn after turn.
+// loop is the call that has failed most often since the agent last got anywhere.
 type loop struct {
-	calls []record.ToolCall
+	call  record.ToolCall
 	times int
+}
+
+// attempts counts each call's failures, so that calls which fail by turns are a loop too.
+type attempts struct {
+	failures  map[record.ToolCall]int
+	succeeded map[record.ToolCall]bool
+	worst     loop
+}
+
+// add notes a turn. A success starts the count again, unless it merely recurs beside a failure.
+func (a *attempts) add(calls []record.ToolCall, results []record.ToolResult) {
+	if !slices.ContainsFunc(results, func(r record.ToolResult) bool { return r.Failed }) {
+		*a = attempts{}
+		return
+	}
+	if a.failures == nil {
+		a.failures, a.succeeded = map[record.ToolCall]int{}, map[record.ToolCall]bool{}
+	}
+	var failed []record.ToolCall
+	// Pi sends the results in the order of the calls.
+	for i, call := range calls[:min(len(calls), len(results))] {
+		call.ID = ""
+		switch {
+		case results[i].Failed && !slices.Contains(failed, call):
+			failed = append(failed, call)
+		case !results[i].Failed && !a.succeeded[call]:
+			a.succeeded[call], a.worst = true, loop{}
+			clear(a.failures)
+		}
+	}
+	for _, call := range failed {
+		if a.failures[call]++; a.failures[call] > a.worst.times {
+			a.worst = loop{call, a.failures[call]}
+		}
+	}
 }
 
 // hear returns the part of news that no earlier request had.
@@ -32,21 +67,14 @@ func (c *conversation) hear(news dialect.News) (dialect.News, loop) {
 	// Without pending calls, results are a retry's or those of an earlier run that this one continues.
 	if len(c.pending) > 0 && len(news.Results) > 0 {
 		fresh.Results = news.Results
-		switch {
-		case !slices.ContainsFunc(news.Results, func(r record.ToolResult) bool { return r.Failed }):
-			c.loop = loop{}
-		case slices.EqualFunc(c.pending, c.loop.calls, sameCall):
-			c.loop.times++
-		default:
-			c.loop = loop{c.pending, 1}
-		}
+		c.attempts.add(c.pending, news.Results)
 		c.pending = nil
 	}
 	if len(fresh.Prompts) > 0 {
-		c.loop = loop{} // a person asked for it again
+		c.attempts = attempts{} // a person asked for it again
 	}
 	c.heard = news
-	return fresh, c.loop
+	return fresh, c.attempts.worst
 }
 
 // answer notes a whole reply.
@@ -55,8 +83,6 @@ func (c *conversation) answer(calls []record.ToolCall) {
 	defer c.mu.Unlock()
 	c.heard, c.pending = dialect.News{}, calls
 }
-
-func sameCall(a, b record.ToolCall) bool { return a.Name == b.Name && a.Arguments == b.Arguments }
 
 // after returns now without the start that it shares with before.
 func after(before, now []string) []string {
