@@ -59,22 +59,28 @@ func isRegistryLogin(file string) bool {
 	return name == ".npmrc" || name == ".yarnrc" || name == ".yarnrc.yml" || name == ".pypirc"
 }
 
-// Holds reports whether an untracked file of any name needs a stand-in: it has a live
-// credential, or a copy of a secret that the Filter has seen.
+// Holds reports whether an untracked file of any name may need a stand-in: it has a live
+// credential, a password, or a copy of a secret that the Filter has seen. File decides.
 func (f *Filter) Holds(content []byte) bool {
-	text := string(content)
+	text := toUTF8(content)
+	return f.holdsEvidentSecret(text) || mayHoldPassword(text)
+}
+
+func (f *Filter) holdsEvidentSecret(text string) bool {
 	return holdsCredential(text) || len(f.searchKnown().unguessable.find(text)) > 0
 }
 
 // ordinary fakes the secrets in a file that is not meant to hold any.
 func (j judge) ordinary(content []byte) ([]byte, bool) {
-	if !j.Holds(content) {
-		return content, false
+	original := toUTF8(content)
+	text := original
+	if j.holdsEvidentSecret(text) {
+		text = j.credentials(text)
 	}
-	text := j.credentials(string(content))
+	text = j.passwords(text)
 	search := j.searchKnown()
 	text = replace(text, search.unguessable.find(text), func(found string) string { return search.fakeOf[found] })
-	if text == string(content) {
+	if text == original {
 		return content, false
 	}
 	// Beside a token that can be recognised there is often one that cannot, such as AWS's secret key.
@@ -124,8 +130,12 @@ func (f format) empty() string {
 
 // decode returns text in UTF-8 with line feeds, however it was saved.
 func decode(content []byte) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(toUTF8(content))
+}
+
+func toUTF8(content []byte) string {
 	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(content))
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	return text
 }
 
 func isPublicPEM(text string) bool {

@@ -36,6 +36,15 @@ func TestStandIns(t *testing.T) {
 		{"config/master.key", "§"},
 		{".npmrc", "@shop:registry=https://npm.example.com/\n//npm.example.com/:_authToken=§\n//b.example.com/:_authToken=${NPM_TOKEN}\nsave-exact=true\n"},
 		{".yarnrc.yml", "nodeLinker: node-modules\nyarnPath: .yarn/releases/yarn-4.1.0.cjs\nnpmScopes:\n  shop:\n    npmAuthToken: §\n"},
+		{"config/database.yml", `test:
+  host: <%= ENV['DB_HOST'] || 'db' %>
+  pool: <%= ENV.fetch("RAILS_MAX_THREADS") { 5 } %>
+  database: shop_test<%= ENV['TEST_ENV_NUMBER'] %>
+  password: <%= ENV.fetch("DB_PASSWORD", "§") %>
+  secret: <%= Rails.application.credentials.dig(:db, :secret) %>
+  url: postgres://shop:§@<%= ENV['DB_HOST'] %>/shop
+`},
+		{"env.production", "WHATEVER=§\n"},
 		{".netrc", "machine git.example.com\n  login shop\n  password §\n"},
 		{".pypirc", "[pypi]\nusername = __token__\npassword = §\n"},
 		{".pgpass", "db:5432:*:shop:§\n"},

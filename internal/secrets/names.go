@@ -37,7 +37,7 @@ var (
 	// pathWords and aboutWords end the name of a setting that is about a secret without being one.
 	pathWords  = wordSet(`file filename path dir directory`)
 	aboutWords = wordSet(`algorithm alg algo driver provider type method mode header
-		issuer audience host hostname policy store backend format encoding class`)
+		issuer audience host hostname policy store backend format encoding class broker table hasher`)
 	labelWords = wordSet(`host hosts hostname hostnames domain domains server servers addr address addresses origin origins
 		url urls uri endpoint endpoints ip bind listen interface network subnet proxy proxies broker brokers node nodes
 		user username users login owner group role email mail from sender to
@@ -51,7 +51,7 @@ var (
 		protocol scheme method methods type strategy policy sslmode encryption algorithm alg algo plugin plugins
 		module modules class package packages extensions libraries theme color model scope scopes header headers
 		issuer audience aud separator restart consistency editor shell term id roles realm tenant org organization
-		topic subscription handler toolchain distro preset variant flavor linker subject`)
+		topic subscription handler toolchain distro preset variant flavor linker subject preload`)
 	amountWords = wordSet(`port ports timeout ttl lifetime expiry expiration expires expire exp age interval delay duration
 		period retention seconds secs ms minutes hours days size length limit max min count bytes memory
 		workers threads concurrency connections retries attempts rounds cost rate uid gid in`)
@@ -78,6 +78,9 @@ func roleOf(name string) role {
 	if lastSecretWords(last) {
 		return secretRole
 	}
+	if last == "code" && len(words) > 1 && codedWords(words[len(words)-2]) {
+		return labelRole
+	}
 	// The last word says most. One qualifier may follow it, as in DB_HOST_RO.
 	if role := roleOfWord(last); role != unknownRole || len(words) < 3 || !qualifiers(last) {
 		return role
@@ -86,11 +89,14 @@ func roleOf(name string) role {
 }
 
 var qualifiers = wordSet(`ro rw read write test testing dev development local prod production staging internal external
-	public default primary secondary replica master main base http https ssl tls docker`)
+	public default primary secondary replica master main base http https ssl tls docker active include`)
+
+// codedWords have public codes. Any other code may open something.
+var codedWords = wordSet(`language lang locale country currency region`)
 
 func roleOfWord(word string) role {
 	switch {
-	case optionsWords(word):
+	case optionsWords(word), word == "rubyopt", strings.HasSuffix(word, "flags"), strings.HasSuffix(word, "opts"):
 		return optionsRole
 	case amountWords(word):
 		return amountRole

@@ -39,6 +39,15 @@ type suspicion struct {
 var (
 	codeExtensions = wordSet(`.js .cjs .mjs .jsx .ts .cts .mts .tsx .py .pyc .rb .go .rs .php .java .kt .cs .ex .exs .c .h .cpp
 		.swift .vue .md .rst .html .css .map .snap .lock .svg .png`)
+	// sourceExtensions are further code, templates and styles, which may be named after secrets without holding any.
+	sourceExtensions = wordSet(`.erb .haml .slim .jbuilder .rake .rbs .rbi .twig .jinja .jinja2 .j2 .hbs .ejs .pug .njk .liquid .mustache
+		.tmpl .gotmpl .templ .heex .eex .cshtml .razor .jsp .htm .mdx .adoc .svelte .astro .scss .sass .less .styl
+		.tf .bicep .nix .rego .proto .graphql .gql .prisma .thrift .sql .feature .dart .scala .groovy .kts .clj .cljs .erl .hs .ml
+		.fs .vb .lua .pl .pm .r .jl .zig .nim .cr .elm .sol .m .mm .cc .cxx .hpp .pyi`)
+	shellExtensions    = wordSet(`.sh .bash .zsh .fish .ps1 .bat .cmd`)
+	translationFolders = wordSet(`locale locales i18n l10n lang langs languages translations messages`)
+	stages             = wordSet(`local development dev test testing ci staging stage production prod`)
+
 	secretStems   = wordSet(`secret secrets .secrets credential credentials .credentials serviceaccount serviceaccountkey`)
 	binaryKeys    = wordSet(`.p12 .pfx .jks .keystore .kdbx .ppk .keytab`)
 	settingsFiles = wordSet(`.npmrc .yarnrc pip.conf pip.ini gradle.properties local.properties .sentryclirc bunfig.toml .gitconfig`)
@@ -68,6 +77,7 @@ func suspect(file string) suspicion {
 			return suspicion{structured, true}
 		}
 		return suspicion{envFormat, true}
+	case structured != opaqueFormat && isTranslation(folder):
 	case structured == yamlFormat && (strings.HasPrefix(name, "compose.") || strings.HasPrefix(name, "compose-") || strings.Contains(name, "-compose") || strings.Contains(name, ".compose.")):
 		return suspicion{composeFormat, false}
 	case settingsFiles(name):
@@ -94,16 +104,31 @@ func suspect(file string) suspicion {
 		return suspicion{opaqueFormat, true}
 	case extension == ".enc" || name == ".gitkeep" || name == ".gitignore" || name == ".keep":
 	case secretStems(stem), parent == "secrets", parent == ".secrets":
-		return suspicion{structured, true}
+		if !isSource(extension) && (structured != yamlFormat || !strings.Contains("/"+folder, "/templates/")) {
+			return suspicion{structured, true}
+		}
 	}
 	return suspicion{}
+}
+
+func isSource(extension string) bool {
+	return codeExtensions(extension) || sourceExtensions(extension) || shellExtensions(extension)
+}
+
+// isTranslation knows locales/ and the folders in it that are named as en or pt-br is.
+func isTranslation(folder string) bool {
+	above, name := path.Split(strings.TrimSuffix(folder, "/"))
+	if len(name) == 2 || len(name) > 2 && (name[2] == '-' || name[2] == '_') {
+		name = path.Base(above)
+	}
+	return translationFolders(name)
 }
 
 func isEnvPath(folder, name string) bool {
 	rest, dotted := strings.CutPrefix(name, ".env")
 	return dotted && (rest == "" || rest == "rc" || strings.HasPrefix(rest, "rc.") || strings.ContainsAny(rest[:1], ".-_ ")) ||
 		strings.HasSuffix(name, ".env") || strings.Contains(name, ".env.") ||
-		name == ".flaskenv" || name == ".dev.vars" || name == "env.local" || name == "env.list" ||
+		name == ".flaskenv" || name == ".dev.vars" || strings.HasPrefix(name, "env.") && stages(name[len("env."):]) || name == "env.list" ||
 		strings.Contains("/"+folder, "/.envs/")
 }
 

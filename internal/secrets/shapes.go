@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"net/netip"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -11,14 +12,14 @@ var (
 	switches = wordSet(`true false yes no on off null nil none undefined (null) (empty) enabled disabled 0 1 -1 * ~`)
 	// vocabulary is harmless under any name that does not say secret.
 	vocabulary = wordSet(`development dev local production prod staging stage test testing ci sandbox live demo default auto
-		always never all any strict lax required optional prefer require disable enable allow deny public private
+		always never all any strict lax required mandatory optional prefer require disable enable allow deny public private
 		trace debug info notice warn warning error fatal critical verbose quiet silent stdout stderr console
 		json text plain pretty xml yaml html csv utf8 utf-8 utf8mb4 utc en file memory array sync async log stack single daily
 		localhost http https tcp udp tls ssl starttls smtp ws wss grpc s3 md5 sha256 scram-sha-256 trust bcrypt argon2
 		postgres postgresql pgsql mysql mariadb sqlite sqlite3 mssql mongo mongodb redis valkey memcached rabbitmq kafka
 		elasticsearch elastic minio minioadmin neo4j database db app web api worker server client cookie session
 		root admin guest sa user git oauth2 x-access-token __token__ single-node noninteractive
-		run start serve exec install build migrate watch up ping ready status health bash sh y n`)
+		create create-drop update validate run start serve exec install build migrate watch up ping ready status health bash sh y n`)
 	// stockPasswords are faked, but finding one elsewhere means nothing.
 	stockPasswords = wordSet(`password passwd pass secret changeme change-me change_me changeit example sample dummy
 		placeholder token key todo xxx foobar`)
@@ -31,7 +32,26 @@ var (
 	plainWord = lazy(`^(\d{0,4}(\p{Lu}{0,5}\p{Ll}{2,}|\p{Lu}+|\p{Ll})(\p{Lu}\p{Ll}{2,})*(\p{Lu}{0,4}|Id|Db)\d{0,4}|` +
 		`\p{Lu}\p{Ll}|[\p{Lo}\p{Lm}]+|[a-z]{1,8}\d{1,2}[a-z]{1,2}\d?|\d{1,5}|20\d{6})$`)
 	consonants = lazy(`(?i)[b-df-hj-np-tv-xz]{6}`)
+	// classPath is packages and then a class, as in Python and Java.
+	classPath = lazy(`^([a-z_]{1,24}(\d{1,2}[a-z_]{0,12}){0,2}\.){2,8}(([A-Z]{1,6}|[A-Z][a-z]{2,})\d{0,3}){0,6}[A-Z][a-z]{3,}$`)
+	cronField = lazy(`^(?i)([*?,/#LW-]|\d{1,2}\b|mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)+$`)
+	cronMacro = lazy(`^@(yearly|annually|monthly|weekly|daily|midnight|hourly|reboot|every (\d{1,4}[hms]){1,3})$`)
 )
+
+// isSchedule reports whether text is a cron expression.
+func isSchedule(text string) bool {
+	fields := strings.Fields(text)
+	if len(fields) < 5 || len(fields) > 7 || !strings.ContainsAny(text, "*?") {
+		return text[0] == '@' && cronMacro().MatchString(text)
+	}
+	return !slices.ContainsFunc(fields, func(field string) bool { return !cronField().MatchString(field) })
+}
+
+// isStageList knows development:test, which has the shape of a login.
+func isStageList(text string) bool {
+	words := strings.FieldsFunc(text, func(r rune) bool { return r == ':' || r == ',' || r == ' ' })
+	return len(words) > 1 && !slices.ContainsFunc(words, func(word string) bool { return !stages(word) })
+}
 
 func isCommonplace(value string) bool {
 	value = strings.ToLower(value)

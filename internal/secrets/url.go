@@ -111,6 +111,8 @@ func (j judge) hosts(hosts string) string {
 		port := portSuffix().FindString(address)
 		host := strings.TrimSuffix(address, port)
 		switch {
+		case host == "+": // every address, in ASP.NET
+			return address
 		case isAddress(host) || strings.HasPrefix(host, "["):
 			if isLocalHost(host) && consistsOf(host, digits+"abcdef.:[]") {
 				return address

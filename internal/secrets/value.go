@@ -31,8 +31,14 @@ func (j judge) variable(name, value string) string {
 	if standIn != value {
 		j.note(name, j.source)
 	}
+	if name == railsKey && (standIn != value || j.IsFake(value)) {
+		return ""
+	}
 	return standIn
 }
+
+// railsKey is left empty, for the reason given at Omitted.
+const railsKey = "RAILS_MASTER_KEY"
 
 func (j judge) value(name, value string) string { return j.as(roleOf(name), name, value) }
 
@@ -71,6 +77,8 @@ func (j judge) harmless(role role, value string) bool {
 		return role == amountRole && smallAmount().MatchString(value)
 	case smallAmount().MatchString(value), hostAndPort().MatchString(value) && !hasPublicAddress(value):
 		return true
+	case isSchedule(value), classPath().MatchString(value), isStageList(value):
+		return true
 	case isAddress(value):
 		return isLocalHost(value)
 	case role == amountRole:
@@ -82,7 +90,7 @@ func (j judge) harmless(role role, value string) bool {
 	case role == labelRole && value[0] == '^':
 		return isPlain(patternSyntax().ReplaceAllString(value, "/"))
 	case role == labelRole:
-		return isPlain(value) && !hasPublicAddress(value) && (!loginShape().MatchString(value) || entryPoint().MatchString(value))
+		return isPlain(value) && !hasPublicAddress(value) && (!loginShape().MatchString(loopback6().ReplaceAllString(value, " ")) || entryPoint().MatchString(value))
 	}
 	return (localPath().MatchString(value) || usualDomain().MatchString(value)) && isPlain(value)
 }
@@ -98,6 +106,8 @@ var (
 	anyAddress    = lazy(`\b\d{1,3}(\.\d{1,3}){3}\b`)
 	loginShape    = lazy(`[:/].*@|:[^\d/\\]|^(?i:bearer |basic |token |root/|admin/)`)
 	entryPoint    = lazy(`^[a-z_.]+:(app|application|main|create_app)$|^mailto:[^:]+$`)
+	loopback6     = lazy(`\[::1?\]|(^|[ ,])::1?($|[ ,])`)
+	fileURL       = lazy(`^((?:file|sqlite3?):)(:memory:|[\w./-]+)(\?.*)?$`)
 	filePath      = lazy(`^[^:@ ]*(./|\.[a-z]{2,5}$)[^:@ ]*$`)
 )
 
@@ -126,6 +136,9 @@ func (j judge) structured(role role, name, value string) (string, bool) {
 			return value[:cut+1] + j.conceal(value[cut+1:], true), true
 		}
 		return "", false
+	case fileURL().MatchString(value):
+		parts := fileURL().FindStringSubmatch(value)
+		return parts[1] + pathSegment().ReplaceAllStringFunc(parts[2], j.label) + j.query(parts[3]), true
 	case value[0] == '-' && (role == optionsRole || strings.HasPrefix(value, "--")):
 		return j.shell(value), true
 	}

@@ -63,6 +63,25 @@ REDIS_URL=redis://cache:6379/0
 DATABASE_URL=postgres://shop@orders-db:5432/shop?sslmode=disable
 API_URL=https://api.example.com/v1
 CORS_ORIGINS=http://localhost:3000,http://localhost:4000
+DATABASE_URL=file:./dev.db
+DATABASE_URL=file:../data/dev.db?connection_limit=1
+DJANGO_ALLOWED_HOSTS=localhost 127.0.0.1 [::1]
+ALLOWED_HOSTS=.localhost,127.0.0.1,[::1]
+LANGUAGE_CODE=pt-br
+ACCOUNT_EMAIL_VERIFICATION=mandatory
+DEFAULT_FILE_STORAGE=storages.backends.s3boto3.S3Boto3Storage
+STATICFILES_STORAGE=whitenoise.storage.CompressedManifestStaticFilesStorage
+PASSWORD_HASHER=django.contrib.auth.hashers.Argon2PasswordHasher
+RUBYOPT=-W0
+BUNDLE_WITHOUT=development:test
+AUTH_PASSWORD_BROKER=users
+AUTH_PASSWORD_RESET_TOKEN_TABLE=password_reset_tokens
+GOFLAGS=-mod=mod
+ASPNETCORE_URLS=http://+:8080;https://+:8443
+SPRING_PROFILES_ACTIVE=dev,docker
+CRON_SCHEDULE=*/5 * * * *
+BACKUP=0 30 2 ? * MON-FRI
+CLEANUP=@daily
 JAVA_OPTS=-Xmx512m -Dfile.encoding=UTF-8
 ConnectionStrings__Main=Server=orders-db,1433;Database=Shop;User Id=sa;Encrypt=False
 `) {
@@ -89,6 +108,9 @@ REDIS_URL=redis://:§@cache:6379
 REDIS_URL=redis://§@cache
 DB_URL=jdbc:oracle:thin:shop/§@//db:1521/orcl
 KEY_FILE=§
+INVITE_CODE=§
+DATABASE_URL=file:./dev.db?key=§
+GOFLAGS=-token=§
 PROXY=http://shop:§@proxy:3128/@scope
 MONGO_URL=mongodb://shop:§@one:27017,two:27017/shop?authSource=admin
 BROKER_URLS=amqp://a:§@one,amqp://b:§@two

@@ -100,9 +100,6 @@ func (y *yamlFile) set(node *yaml.Node, value string) {
 func (y *yamlFile) data(node *yaml.Node, parent, key string) {
 	switch node.Kind {
 	case yaml.ScalarNode:
-		if templateOnly().MatchString(node.Value) {
-			return
-		}
 		y.set(node, y.interpolatedData(parent, key, node.Value))
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(node.Content, 2) {
@@ -121,10 +118,10 @@ func (y *yamlFile) data(node *yaml.Node, parent, key string) {
 	}
 }
 
-// templateOnly is Rails's way to read a variable, with at most a number as its default.
-var templateOnly = lazy(`^<%= *ENV(\[["']\w+["']\]|\.fetch\(["']\w+["'](, *\d+)?\)( *\{ *\d+ *\})?) *%>$`)
-
 func (y *yamlFile) interpolatedData(parent, key, value string) string {
+	if strings.Contains(value, "<%=") {
+		return erb(value, func(value string) string { return y.nested(parent, key, value) })
+	}
 	if strings.Contains(value, "${") {
 		return y.withReferences(key, value)
 	}

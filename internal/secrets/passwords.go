@@ -1,0 +1,203 @@
+package secrets
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// A file with a stand-in never comes back, so in a file of no known format a password is
+// taken for real only on evidence. The more a file looks like settings, the less is needed.
+type fileKind int
+
+const (
+	sourceFile   fileKind = iota // code, tests, examples and translations: generated values count
+	dataFile                     // so do letters mixed with digits
+	settingsFile                 // so does a password of any shape
+)
+
+var (
+	settingsWords = wordSet(`env secret secrets credential credentials settings appsettings config conf cfg cnf ini
+		properties application local`)
+	testWords      = wordSet(`test tests testing testdata spec specs fixture fixtures mock mocks factories stories`)
+	pageExtensions = wordSet(`.jsx .tsx .vue .svelte .html .erb .md .rst`)
+)
+
+func kindOf(file string) fileKind {
+	folder, name := path.Split(strings.ToLower(file))
+	switch extension := path.Ext(name); {
+	case slices.ContainsFunc(nameWords(file), testWords), IsExample(file), isTranslation(folder), pageExtensions(extension):
+		return sourceFile
+	case slices.ContainsFunc(nameWords(path.Base(file)), settingsWords), settingsWords(path.Base(folder)):
+		return settingsFile
+	case isSource(extension) && !shellExtensions(extension):
+		return sourceFile
+	}
+	return dataFile
+}
+
+// literal is a value that stands where a secret would.
+type literal struct {
+	span
+	// name is what it is assigned to. In a URL, there is a host in its place.
+	name, host string
+	// bare values have no quotes, so in a program they are names.
+	bare bool
+}
+
+// findLiterals reads every untracked file, so it looks closer only after a telling word.
+func findLiterals(text string) (found []literal) {
+	for i := 0; i+3 < len(text); i++ {
+		var next literal
+		switch uint32(text[i])<<16 | uint32(text[i+1])<<8 | uint32(text[i+2]) | 0x202020 {
+		case 'p'<<16 | 'a'<<8 | 's', 'p'<<16 | 'w'<<8 | 'd', 's'<<16 | 'e'<<8 | 'c',
+			't'<<16 | 'o'<<8 | 'k', 'k'<<16 | 'e'<<8 | 'y', 's'<<16 | 'a'<<8 | 'l':
+			start := i
+			for start > 0 && isNameByte(text[start-1]) && i-start < maxName {
+				start--
+			}
+			for i < len(text) && isNameByte(text[i]) {
+				i++
+			}
+			next = assignedAt(text, span{start, i})
+		case ':'<<16 | '/'<<8 | '/':
+			next = loginAt(text, i+len("://"))
+		default:
+			continue
+		}
+		if next.end-next.start >= minSecretLength {
+			found = append(found, next)
+			i = next.end - 1
+		}
+	}
+	return found
+}
+
+const (
+	maxName    = 80
+	maxLiteral = 512
+)
+
+func isNameByte(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '-' }
+
+var (
+	// assigned knows name = value and its like, a type between the two, define('NAME', 'value') and XML.
+	assigned = lazy(`^(?:(?:["']\]?)?(?:[ \t]*: *&?[sS]tr(?:ing)?)?[ \t]*(?:=>|:=|\?=|[=:])|["'],|" value=)[ \t]*` +
+		`(?:b?"([^"\s]*)"|b?'([^'\s]*)'|([^\s"'` + "`" + `;,&<>(){}\[\]\\]+)(?:[\s"'` + "`" + `;,&]|$))|^>([^\s<]+)</`)
+	urlLogin = lazy(`^[^\s:/@"']*:([^\s/"']+)@([\w.-]+)`)
+)
+
+func assignedAt(text string, name span) literal {
+	rest := text[name.end:min(len(text), name.end+maxLiteral)]
+	next := strings.TrimLeft(rest, " \t")
+	if next == "" || strings.IndexByte(`=:?>"'`, next[0]) < 0 || name.end-name.start > maxName {
+		return literal{}
+	}
+	word := text[name.start:name.end]
+	if !secretEnding().MatchString(word[max(0, len(word)-24):]) {
+		return literal{}
+	}
+	at := assigned().FindStringSubmatchIndex(rest)
+	// Two words in a list are no assignment, unless the first is a constant.
+	if at == nil || rest[1] == ',' && word != strings.ToUpper(word) {
+		return literal{}
+	}
+	group := 2
+	for at[group] < 0 {
+		group += 2
+	}
+	inConnectionString := name.start > 0 && strings.IndexByte(";?&", text[name.start-1]) >= 0 && at[group] == 1
+	return literal{span: span{name.end + at[group], name.end + at[group+1]}, name: word, bare: group == 6 && !inConnectionString}
+}
+
+func loginAt(text string, start int) literal {
+	rest := text[start:min(len(text), start+maxLiteral)]
+	if authority, _ := cutBefore(rest, "/ \n"); !strings.Contains(authority, "@") {
+		return literal{}
+	}
+	at := urlLogin().FindStringSubmatchIndex(rest)
+	if at == nil {
+		return literal{}
+	}
+	return literal{span: span{start + at[2], start + at[3]}, host: rest[at[4]:at[5]]}
+}
+
+var (
+	// secretEnding leaves out the many keys that belong to maps, caches and tables.
+	secretEnding = lazy(`(?:_KEY|(?i:pass(?:word|wd|phrase)?|pwd|secret|token|salt|` +
+		`(?:api|app|secret|access|account|private|auth|encryption|signing|master|license)[_-]?key(?:_base)?))` +
+		`\d?(?i:_(?:prod|production|staging|live|dev))?$`)
+	passwordName = lazy(`(?i)pass|pwd`)
+	// notLiteral is a reference, a template, a version, a path or a URL.
+	notLiteral = lazy(`\{[\w. ]*\}|[$#{]\{|<[%?]|^<.*>$|^\$(\w+$|\()|^%(\(?\w+[%)]?s?$|env\()|^[*!]\w*$|^[\^~>=v]*\d+\.\d+|^[\w+]+://|^\*+$`)
+	madeUpWord = lazy(`(?i)p[a4@][s5$]{2}|s[e3]cr[e3]t|t[o0]k[e3]n|12345|abcde|abc123`)
+)
+
+// isReal reports whether value, the text of l, should be taken for a real secret.
+func (l literal) isReal(value string, kind fileKind) bool {
+	folded := strings.ToLower(value)
+	switch {
+	case isCommonplace(value), jwtShape().MatchString(value) && kind == sourceFile, notLiteral().MatchString(value), upperName().MatchString(value),
+		containsAny(folded, "example", "sample", "your", "change", "replace", "placeholder", "dummy", "fake", "mock", "test", "xxxx", "..."),
+		(strings.Contains(value, "/") || l.bare && strings.Contains(value, ".")) && isPlain(value),
+		l.host == "" && (roleOf(l.name) != secretRole || containsAny(strings.ToLower(l.name), "public", "publishable")):
+		return false
+	}
+	madeUp := madeUpWord().MatchString(value)
+	if !madeUp && looksGenerated(value) {
+		return true
+	}
+	isPassword := l.host != "" || passwordName().MatchString(l.name)
+	mixed := strings.ContainsAny(value, digits) && strings.ContainsAny(folded, lower)
+	switch {
+	case kind == settingsFile && isPassword:
+		return mixed || !madeUp
+	case kind == settingsFile:
+		return mixed && !isPlain(value)
+	case l.host != "" && !isLocalHost(l.host) && !strings.Contains(l.host, "example"):
+		return !madeUp
+	}
+	return kind == dataFile && isPassword && mixed && !madeUp
+}
+
+// looksGenerated reports whether text changes between letters, capitals and digits more often than names do.
+func looksGenerated(text string) bool {
+	changes := 0
+	for i := 1; i < len(text); i++ {
+		a, b := text[i-1], text[i]
+		if isAlphanumeric(a) && isAlphanumeric(b) && ((a <= '9') != (b <= '9') || a >= 'a' && b < 'a') {
+			changes++
+		}
+	}
+	return len(text) >= 10 && changes >= 4 && !isPlain(text)
+}
+
+// mayHoldPassword is true of any text in which passwords finds one, whatever the file's name.
+func mayHoldPassword(text string) bool {
+	return slices.ContainsFunc(findLiterals(text), func(l literal) bool { return l.isReal(text[l.start:l.end], settingsFile) })
+}
+
+// passwords fakes the secrets that only their place gives away: an assignment, or a URL.
+func (j judge) passwords(text string) string {
+	kind, extension := kindOf(j.source), strings.ToLower(path.Ext(j.source))
+	isProgram := isSource(extension) && !shellExtensions(extension) && extension != ".md"
+	var spans []span
+	inURL, size := map[string]bool{}, 0
+	for _, l := range findLiterals(text) {
+		if value := text[l.start:l.end]; (!l.bare || !isProgram) && l.isReal(value, kind) {
+			spans, size = append(spans, l.span), size+len(l.name)+len(value)
+			inURL[value] = inURL[value] || l.host != ""
+		}
+	}
+	affordable := j.afford(j.source, size, false)
+	conceal := func(value string) string { return j.conceal(value, true) }
+	return replace(text, spans, func(value string) string {
+		switch {
+		case !affordable:
+			return strings.Repeat("x", len(value))
+		case inURL[value]:
+			return j.unescaped(value, conceal)
+		}
+		return conceal(value)
+	})
+}
