@@ -128,9 +128,9 @@ var (
 		`(?:api|app|secret|access|account|private|auth|encryption|signing|master|license)[_-]?key(?:_base)?))` +
 		`\d?(?i:_(?:prod|production|staging|live|dev))?$`)
 	passwordName = lazy(`(?i)pass|pwd`)
-	// notLiteral is a reference, a template, a version, a path or a URL.
-	notLiteral = lazy(`\{[\w. ]*\}|[$#{]\{|<[%?]|^<.*>$|^\$(\w+$|\()|^%(\(?\w+[%)]?s?$|env\()|^[*!]\w*$|^[\^~>=v]*\d+\.\d+|^[\w+]+://|^\*+$`)
-	madeUpWord = lazy(`(?i)p[a4@][s5$]{2}|s[e3]cr[e3]t|t[o0]k[e3]n|12345|abcde|abc123`)
+	// notLiteral is a reference, a template, a version, a URL or an escape.
+	notLiteral = lazy(`\{[\w. ]*\}|[$#{]\{|<[%?]|^<.*>$|^\$(\w+$|\()|^%(\(?\w+[%)]?s?$|env\()|^[*!]\w*$|^[\^~>=v]*\d+\.\d+|^[\w+]+://|^\*+$|^\\[uUx]`)
+	madeUpWord = lazy(`(?i)p(?:[a4@]|%40)[s5$]{2}|^hunter2$|s[e3]cr[e3]t|t[o0]k[e3]n|12345|abcde|abc123`)
 )
 
 // isReal reports whether value, the text of l, should be taken for a real secret.
