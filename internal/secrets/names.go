@@ -75,7 +75,7 @@ func roleOf(name string) role {
 		}
 		return secretRole
 	}
-	if lastSecretWords(last) {
+	if lastSecretWords(last) || last == "code" && len(words) > 1 && lastSecretWords(words[len(words)-2]) {
 		return secretRole
 	}
 	if last == "code" && len(words) > 1 && codedWords(words[len(words)-2]) {

@@ -92,6 +92,13 @@ func TestGuessesInAScriptGetNoFakes(t *testing.T) {
 	}
 }
 
+func TestSettingsThatOnlyReadVariablesAreNeededButNotSecret(t *testing.T) {
+	_, secret := newFilter(t, Options{}).File("config/database.yml", []byte("test:\n  password: <%= ENV['DB_PASSWORD'] %>\n"), false)
+	if secret || !Needed("config/database.yml") || Needed(".npmrc") {
+		t.Errorf("secret: %v", secret)
+	}
+}
+
 func TestRailsGetsNoKeyInPlaceOfAWrongOne(t *testing.T) {
 	filter, key := newFilter(t, Options{}), strings.Repeat("9f3a", 8)
 	if got := standIn(t, filter, ".env", "RAILS_MASTER_KEY="+key); got != "RAILS_MASTER_KEY=\n" || !slices.Contains(filter.Known(), key) {

@@ -222,3 +222,9 @@ func Omitted(file string) bool {
 	return strings.HasSuffix(file, "/config/master.key") || strings.HasSuffix(file, "/config/secrets.yml.key") ||
 		path.Ext(file) == ".key" && strings.HasSuffix(path.Dir(file), "/config/credentials")
 }
+
+// Needed reports whether an app cannot boot without a file that projects ignore because it may
+// hold secrets. If File finds none in it, it is its own stand-in.
+func Needed(file string) bool {
+	return strings.HasSuffix("/"+strings.ToLower(file), "/config/database.yml")
+}

@@ -196,7 +196,7 @@ func (j judge) pairs(role role, value string) (string, bool) {
 		pattern = commaPair
 	}
 	found := pattern().FindAllStringSubmatchIndex(rest, -1)
-	if len(found) < 2 && role == unknownRole && start[1] == "" {
+	if len(found) < 2 && role == unknownRole && start[1] == "" && !strings.Contains(start[0], "host=") {
 		return "", false
 	}
 	// Text between the pairs would be the rest of a value that was cut in the wrong place.

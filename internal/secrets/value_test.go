@@ -72,6 +72,7 @@ ACCOUNT_EMAIL_VERIFICATION=mandatory
 DEFAULT_FILE_STORAGE=storages.backends.s3boto3.S3Boto3Storage
 STATICFILES_STORAGE=whitenoise.storage.CompressedManifestStaticFilesStorage
 PASSWORD_HASHER=django.contrib.auth.hashers.Argon2PasswordHasher
+XDEBUG_CONFIG=client_host=host.docker.internal
 RUBYOPT=-W0
 BUNDLE_WITHOUT=development:test
 AUTH_PASSWORD_BROKER=users
@@ -148,6 +149,12 @@ func TestAHarmlessNameDoesNotExcuseASecretShape(t *testing.T) {
 				t.Errorf("%s=%s became %q", name, value, got)
 			}
 		}
+	}
+}
+
+func TestAPinIsNoAmount(t *testing.T) {
+	if got := newFilter(t, Options{}).Value("ADMIN_PIN_CODE", "4821"); got == "4821" {
+		t.Error("it stayed")
 	}
 }
 
