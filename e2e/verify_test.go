@@ -211,7 +211,7 @@ func wantOpen(t *testing.T, report *verify.Report, inPi, inExecutor []string) {
 			t.Errorf("%s: the control failed: %s", wall.ID, wall.Control.Detail)
 		}
 		want := func(where string, got *verify.Result, open []string) {
-			// Podman may route from a network with a way out into an internal one.
+			// The first outer network that Podman brings up switches forwarding on for every bridge.
 			eitherWay := wall.ID == "sibling" && report.Engine == engine.Podman && slices.Contains(open, "direct")
 			if (got.Verdict == verify.Open) != slices.Contains(open, wall.ID) && !eitherWay {
 				t.Errorf("%s in %s: %+v", wall.ID, where, *got)
