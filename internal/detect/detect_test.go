@@ -2,6 +2,7 @@ package detect
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -177,6 +178,52 @@ func TestRenamedApp(t *testing.T) {
 	_, err = Gather(load(t, "", " web: {build: .}\n api: {build: .}"), cfg)
 	if !strings.Contains(hint.Of(err), "api or web") {
 		t.Errorf("got %v with hint %q", err, hint.Of(err))
+	}
+}
+
+func TestATypoIsNoRename(t *testing.T) {
+	const app = " app: {build: ., volumes: ['.:/app']}\n db: {image: postgres}\n"
+	for _, c := range []struct{ name, other, want string }{
+		{"workr", " worker: {build: ., volumes: ['.:/app']}", "to worker or app,"},
+		{"jobs", " worker: {build: ., volumes: ['.:/app']}", "to app or worker,"},
+		{"tols", " tools: {image: debian}", "to tools or app,"},
+		{"web", " tools: {image: debian}", ""},
+		{"api", "", ""},
+	} {
+		cfg := config.Default()
+		cfg.App.Service = c.name
+		facts, err := Gather(load(t, "", app+c.other), cfg)
+		if c.want == "" && (err != nil || facts.App.Service != "app") || !strings.Contains(hint.Of(err), c.want) {
+			t.Errorf("%s: got %v with hint %q, want %q", c.name, err, hint.Of(err), c.want)
+		}
+	}
+}
+
+func TestATwinGetsNothingOfTheSandbox(t *testing.T) {
+	project := load(t, "", ` app: {image: a, depends_on: [db]}
+ db: {image: postgres, volumes: [/pi-shared, /data], networks: {default: {aliases: [proxy-inside, rows]}}}
+`)
+	cfg, facts := initialise(t, project, "app")
+	equal(t, "pisetup-proxy", cfg.Names.Proxy)
+	equal(t, [][]string{{"db", "proxy-inside", "rows"}, {"/data"}}, [][]string{facts.Twins[0].Hostnames, facts.Twins[0].DataDirs})
+	cfg.Names.Proxy = "proxy"
+	facts, err := Gather(project, cfg)
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, []string{"db", "rows"}, facts.Twins[0].Hostnames)
+}
+
+func TestGuessedTwinsAreFew(t *testing.T) {
+	services := " app: {image: a}\n queue: {image: redis}\n"
+	for i := range 30 {
+		services += fmt.Sprintf(" db%02d: {image: postgres}\n", i)
+	}
+	cfg, facts := initialise(t, load(t, "", services), "app")
+	equal(t, []string{"db00", "db01", "db02", "db03", "queue"}, cfg.Twins.Add)
+	equal(t, []any{5, 10, "db04"}, []any{len(facts.Twins), len(facts.LeftOut), facts.LeftOut[0].Service})
+	if reason := facts.LeftOut[0].Reason; !strings.Contains(reason, "16 more") || !strings.Contains(reason, "twins.add") {
+		t.Errorf("the reason is %q", reason)
 	}
 }
 

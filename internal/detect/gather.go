@@ -2,11 +2,9 @@ package detect
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
@@ -41,16 +39,14 @@ func Gather(project *compose.Project, cfg *config.Config) (*Facts, error) {
 	if facts.App, _, err = g.app(svc); err != nil {
 		return nil, err
 	}
-	if facts.Twins, err = g.twins(svc); err != nil {
-		return nil, err
-	}
+	facts.Twins = g.twins(svc)
+	g.leaveOutStores(svc, facts.Twins)
 	facts.LeftOut = g.leftOut
 	return facts, nil
 }
 
 // appService finds the config's service, or the one that has plainly taken its place.
 func (g *gathering) appService() (*service, error) {
-	const clearLead = 15
 	name := g.config.App.Service
 	if _, ok := g.Model.Services[name]; ok {
 		return g.service(name), nil
@@ -61,24 +57,7 @@ func (g *gathering) appService() (*service, error) {
 		}
 		return &service{stage: &dockerfile.Stage{}}, nil
 	}
-	var likely []Candidate
-	for _, candidate := range g.rank(surroundings{manifest: func(string) string { return "" }}).Candidates {
-		if candidate.Score > 0 && !g.inSandbox(candidate.Name) {
-			likely = append(likely, candidate)
-		}
-	}
-	if len(likely) > 0 && likely[0].Score >= enough && (len(likely) == 1 || likely[0].Score-likely[1].Score >= clearLead) {
-		return g.service(likely[0].Name), nil
-	}
-	next := "No other service looks like the app. In " + config.Path + ", replace app.service with app.image, an image with the project's tools."
-	if len(likely) > 0 {
-		var names []string
-		for _, candidate := range likely[:min(len(likely), 5)] {
-			names = append(names, candidate.Name)
-		}
-		next = fmt.Sprintf("Set app.service in %s to %s, then run `pisetup generate`.", config.Path, strings.Join(names, " or "))
-	}
-	return nil, hint.Errorf(next, "the app service %q is no longer in the Compose files", name)
+	return g.successor(name)
 }
 
 // inSandbox reports whether the team has put a service of its own into the sandbox.

@@ -33,8 +33,8 @@ func isSourceTarget(target string) bool {
 
 // canMount reports whether the sandbox leaves a container path free.
 func canMount(target string) bool {
-	reserved := []string{layout.SharedDir, layout.FilesDir, layout.BroughtDir, layout.AgentHome, layout.ExecutorHome, "/proc", "/sys", "/dev"}
-	return path.IsAbs(target) && !systemFolders.has(target) && !strings.Contains(target, compose.UnsetDir) &&
+	reserved := []string{layout.AgentHome, layout.ExecutorHome, "/proc", "/sys", "/dev"}
+	return path.IsAbs(target) && !systemFolders.has(target) && !IsSandboxPath(target) && !strings.Contains(target, compose.UnsetDir) &&
 		!slices.ContainsFunc(reserved, func(folder string) bool { return under(folder, target) })
 }
 

@@ -103,7 +103,7 @@ func (g *gathering) chooseNames() {
 	}
 	names.Pi = firstFree(names.Pi, "pisetup-agent", isTaken)
 	names.Executor = firstFree(names.Executor, "pisetup-executor", isTaken)
-	names.Proxy = firstFree(names.Proxy, "pisetup-proxy", isTaken)
+	names.Proxy = firstFree(names.Proxy, "pisetup-proxy", func(name string) bool { return isTaken(name) || isTaken(ProxyInside(name)) })
 	names.Shared = firstFree(names.Prefix+"shared", "pisetup-shared", isTaken)
 	names.Profile = firstFree(names.Profile, "pisetup", func(name string) bool { return profiles[name] })
 
@@ -210,23 +210,3 @@ func (g *gathering) lacksToolchain(svc *service, stage *dockerfile.Stage, s stac
 	}
 	return false
 }
-
-// addDataStores twins the databases of an app that names none, because it
-// finds them through its own settings or an env file.
-func (g *gathering) addDataStores(app *service) {
-	isStore := func(name string) bool {
-		image := imageName(g.service(name).stage.Image)
-		return dataStores.in(image) != "" && utilities.in(image) == "" && storeTools.in(image+" "+name) == ""
-	}
-	twins, _ := g.twins(app)
-	if slices.ContainsFunc(twins, func(twin Twin) bool { return isStore(twin.Service) }) {
-		return
-	}
-	for _, name := range g.Model.ServiceNames() {
-		if name != app.Name && len(g.Model.Services[name].Profiles) == 0 && isStore(name) {
-			g.config.Twins.Add = append(g.config.Twins.Add, name)
-		}
-	}
-}
-
-var storeTools = words(`ui express dashboards console admin backup insight mc cli init setup`)

@@ -7,13 +7,10 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
-
-	"pisetup/internal/config"
-	"pisetup/internal/hint"
 )
 
 // twins follows what the app needs, and what that needs in turn.
-func (g *gathering) twins(app *service) ([]Twin, error) {
+func (g *gathering) twins(app *service) []Twin {
 	hostnames := g.hostnames()
 	owners := map[string]string{}
 	for _, name := range slices.Backward(sortedKeys(hostnames)) {
@@ -23,9 +20,6 @@ func (g *gathering) twins(app *service) ([]Twin, error) {
 	}
 	queue := needs(app, owners)
 	for _, name := range g.config.Twins.Add {
-		if _, ok := g.Model.Services[name]; !ok {
-			return nil, hint.Errorf("In "+config.Path+", remove it from twins.add or give its new name.", "twins.add names %q, which is not a service", name)
-		}
 		queue = append(queue, need{name, "the config adds it"})
 	}
 	twins := map[string]Twin{}
@@ -61,7 +55,7 @@ func (g *gathering) twins(app *service) ([]Twin, error) {
 		}
 		sorted = append(sorted, twin)
 	}
-	return sorted, nil
+	return sorted
 }
 
 type need struct{ service, reason string }
@@ -155,14 +149,12 @@ func isHostname(name string) bool {
 
 // freeHostnames keeps a twin from answering for the proxy, the executor or another twin.
 func (g *gathering) freeHostnames(hosts []string, service string, owners map[string]string) []string {
-	names := g.config.Names
 	return slices.DeleteFunc(hosts, func(host string) bool {
-		lower := strings.ToLower(host)
-		if slices.Contains([]string{names.Pi, names.Executor, names.Proxy, strings.ToLower(g.config.Alias)}, lower) {
+		if SandboxOwner(g.config, host) != "" {
 			g.leaveOut(service, "host name "+host, "the sandbox uses that name; choose another under names in the config")
 			return true
 		}
-		return host != service && owners[lower] != service
+		return host != service && owners[strings.ToLower(host)] != service
 	})
 }
 
@@ -215,6 +207,8 @@ func (g *gathering) twinVolume(twin *Twin, svc *service, volume types.ServiceVol
 	setup := strings.Contains(target, "initdb") || setupFolders.in(target) != "" && dataFolders.in(path.Base(target)) == "" && !under("/var/lib", target)
 	code := !store && (source == "." || isSourceName(source) && isSourceTarget(target))
 	switch {
+	case IsSandboxPath(path.Clean(target)):
+		g.leaveOut(svc.Name, "volumes: "+target, "the sandbox keeps its own files there")
 	case volume.Type != types.VolumeTypeBind:
 		if !file && path.IsAbs(target) {
 			twin.DataDirs = append(twin.DataDirs, target)
