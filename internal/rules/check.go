@@ -78,6 +78,7 @@ type judge struct {
 	Input
 	rules    []Rule
 	members  []*member
+	inside   map[string]bool
 	outside  []outsider
 	findings []Finding
 }
@@ -97,7 +98,7 @@ type outsider struct {
 
 // Check applies every rule.
 func Check(in Input) []Finding {
-	j := &judge{Input: in, rules: All()}
+	j := &judge{Input: in, rules: All(), inside: map[string]bool{}}
 	j.takeSides()
 	for _, rule := range j.rules {
 		if rule.project != nil {
@@ -129,6 +130,7 @@ func (j *judge) takeSides() {
 		service.Name = name
 		if role, generated := roles[name]; generated || slices.Contains(service.Profiles, names.Profile) {
 			j.members = append(j.members, &member{service, j, role})
+			j.inside[name] = true
 		} else {
 			j.outside = append(j.outside, outsider{service.ContainerSpec, "services", name})
 		}
@@ -142,9 +144,7 @@ func (j *judge) ruleIndex(name string) int {
 	return slices.IndexFunc(j.rules, func(rule Rule) bool { return rule.Name == name })
 }
 
-func (j *judge) isMember(service string) bool {
-	return slices.ContainsFunc(j.members, func(m *member) bool { return m.Name == service })
-}
+func (j *judge) isMember(service string) bool { return j.inside[service] }
 
 // add completes a finding from the table and the waivers.
 func (j *judge) add(finding Finding) {

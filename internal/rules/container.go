@@ -132,6 +132,13 @@ func checkRuntime(m *member) {
 func checkProfile(m *member) {
 	if !slices.Contains(m.Profiles, m.Config.Names.Profile) {
 		m.report(missingProfile, at("profiles"), "is not behind the profile %s", m.Config.Names.Profile)
+		return
+	}
+	// Another profile would enable a generated service without those that it depends on.
+	for _, profile := range m.Profiles {
+		if m.role != roleAdded && profile != m.Config.Names.Profile {
+			m.report(missingProfile, at("profiles"), "is also behind the profile %q", profile)
+		}
 	}
 }
 

@@ -119,7 +119,7 @@ var scenes = []scene{
 	{later: on("pi", "memswap_limit: -1"), want: "limits:pi"},
 	{later: on("pi", "oom_kill_disable: true"), want: "limits:pi"},
 	{later: on("pi", "pid: host"), want: "host-namespace:pi"},
-	{later: on("pi", "ipc: 'service:db'"), want: "host-namespace:pi"},
+	{later: on("pi", "ipc: 'service:db'"), want: "host-namespace:pi depends-on:pi"},
 	{later: on("pi", "userns_mode: host"), want: "host-namespace:pi"},
 	{later: on("pi", "userns_mode: 'keep-id:uid=1000'")},
 	{later: on("pi-shared", "network_mode: host"), want: "host-namespace:pi-shared"},
@@ -146,8 +146,8 @@ var scenes = []scene{
 	{later: on("executor", "volumes: ['.:/again:ro']")},
 	{later: on("pi-db", "volumes: ['db-data:/real']"), want: "shared-volume:pi-db"},
 	{later: on("db", "volumes: ['pi-shared:/token']"), want: "shared-volume:db"},
-	{later: on("db", "volumes_from: ['executor:ro']"), want: "shared-volume:db"},
-	{later: on("pi", "volumes_from: [db]"), want: "shared-volume:pi"},
+	{later: on("db", "volumes_from: ['executor:ro']"), want: "shared-volume:db depends-on:db"},
+	{later: on("pi", "volumes_from: [db]"), want: "shared-volume:pi depends-on:pi"},
 	{later: on("pi", "volumes: ['vol:/x']") + "volumes: {vol: {external: true}}", want: "shared-volume:pi"},
 	{later: on("pi", "volumes: ['vol:/x']") + "volumes: {vol: {name: other_data}}", want: "shared-volume:pi"},
 	{later: on("executor", "env_file: [../.env]"), want: "host-data:executor"},
@@ -160,6 +160,9 @@ var scenes = []scene{
 	{later: tool + "    build: {dockerfile: out/passwd}\n", want: "build:tool"},
 	{later: tool + "    build: {additional_contexts: {home: /home}}\n", want: "build:tool"},
 	{later: tool + "    build: {additional_contexts: {a: ./src, b: 'docker-image://busybox'}}\n"},
+	{later: tool + "    build: {additional_contexts: {a: 'service:executor'}}\n", want: "build:tool"},
+	{later: tool + "    build: {additional_contexts: {'a=/home,b': ./src}}\n", want: "build:tool"},
+	{later: tool + "    build: {additional_contexts: {a: 'docker-image://../../home'}}\n", want: "build:tool"},
 	{later: tool + "    build: {ssh: [default]}\n", want: "build:tool"},
 	{later: tool + "    build: {network: host}\n", want: "build:tool"},
 	{later: tool + "    build: {secrets: [s]}\nsecrets: {s: {file: ./s.txt}}", want: "build:tool"},
@@ -179,7 +182,7 @@ var scenes = []scene{
 	{later: on("pi-db", "networks: [back]") + "networks: {back: {internal: true}}", want: "bridge:pi-db"},
 	{later: on("db", "networks: [default, pi-internal]"), want: "bridge:db"},
 	{later: on("db", "networks: [n]") + "networks: {n: {external: true, name: shop_pi-internal}}", want: "bridge:db"},
-	{later: on("spy", "image: spy, network_mode: 'service:executor'"), want: "bridge:spy"},
+	{later: on("spy", "image: spy, network_mode: 'service:executor'"), want: "bridge:spy depends-on:spy"},
 	{later: on("proxy", "extra_hosts: ['example.com:host-gateway']"), want: "dns:proxy"},
 	{later: on("executor", "dns: [192.0.2.1]"), want: "dns:executor"},
 	{later: on("executor", "environment: {https_proxy: 'http://other:1'}"), want: "proxy-env:executor"},
@@ -189,7 +192,39 @@ var scenes = []scene{
 	{config: "network: {allow: ['*.example.com']}"},
 
 	{later: on("pi", "profiles: !override [other]"), want: "profile:pi"},
-	{later: on("proxy", "volumes: ['./my.conf:/pisetup/squid.conf:ro']"), want: "replaced:proxy"},
+	{later: on("proxy", "volumes: ['./my.conf:/pisetup/squid.conf:ro']"), want: "reserved-mount:proxy replaced:proxy"},
+	{later: on("executor", "profiles: [dev]"), want: "profile:executor"},
+	{later: tool + "    depends_on: [pi-db]\n"},
+	{later: on("executor", "depends_on: [db]"), want: "depends-on:executor"},
+	{later: on("executor", "depends_on: {db: {condition: service_started, required: false}}"), want: "depends-on:executor"},
+	{later: on("executor", "depends_on: [gone]"), want: "depends-on:executor"},
+	{later: tool + "  web: {image: web, depends_on: [db, tool]}\n", want: "depends-on:web"},
+	{later: on("app", "depends_on: [db, proxy]"), want: "depends-on:app"},
+	{later: on("app", "depends_on: {proxy: {condition: service_started, required: false}}")},
+	{later: strings.Replace(tool, "[pi]", "[pi, dev]", 1) + "  web: {image: web, profiles: [dev], depends_on: [tool]}\n"},
+
+	{later: on("pi", "volumes: ['./x:/pi-shared/pisetup-executor:ro']"), want: "reserved-mount:pi"},
+	{later: on("pi", "volumes: ['./x.md:/pisetup/system-prompt.md:ro']"), want: "reserved-mount:pi"},
+	{later: on("pi", "volumes: ['./x:/pisetup:ro']"), want: "reserved-mount:pi"},
+	{later: on("pi", "volumes: ['./x:/pisetup-notes:ro']")},
+	{later: on("pi", "tmpfs: ['/srv/../pisetup/skills:size=1m']"), want: "reserved-mount:pi"},
+	{later: on("pi", "configs: [{source: c, target: pisetup/x}]") + "configs: {c: {file: ./x}}", want: "reserved-mount:pi"},
+	{later: on("executor", "secrets: [{source: s, target: /pi-shared/token}]") + "secrets: {s: {file: ./x}}", want: "reserved-mount:executor"},
+	{later: on("executor", "volumes: ['pi-shared:/pi-shared']"), want: "reserved-mount:executor"},
+	{later: on("executor", "volumes: ['pi-shared:/again']"), want: "reserved-mount:executor"},
+	{later: on("executor", "volumes: ['./.pisetup:/pisetup:ro']"), want: "reserved-mount:executor"},
+	{later: on("pi-db", "volumes: ['/pi-shared']"), want: "reserved-mount:pi-db"},
+	{later: tool + "    volumes: ['pi-shared:/pi-shared:ro']\n", want: "reserved-mount:tool"},
+	{later: on("db", "volumes: ['./x.conf:/pisetup/x.conf', /pi-shared]")},
+	{later: strings.Replace(tool, "[pi-internal]", "{pi-internal: {aliases: [mail]}}", 1)},
+	{later: strings.Replace(tool, "[pi-internal]", "{pi-internal: {aliases: [mail, proxy]}}", 1), want: "reserved-name:tool"},
+	{later: strings.Replace(tool, "tool:", "shop-exec:", 1), want: "reserved-name:shop-exec"},
+	{later: tool + "    hostname: Shop-Exec\n", want: "reserved-name:tool"},
+	{later: tool + "    container_name: proxy-inside\n", want: "reserved-name:tool"},
+	{later: on("executor", "hostname: proxy"), want: "reserved-name:executor"},
+	{later: on("executor", "hostname: shop-exec")},
+	{later: on("db", "networks: {default: {aliases: [proxy-inside]}}")},
+
 	{later: on("executor", "entrypoint: [sh]"), want: "replaced:executor"},
 	{later: on("executor", "storage_opt: {size: 1G}"), want: "unknown-field:executor"},
 	{later: on("executor", "networks: {pi-internal: {ipv4_address: 10.0.0.1}}"), want: "unknown-field:executor"},
@@ -200,6 +235,10 @@ var scenes = []scene{
 	{later: on("pi", "ports: ['1:1']"), config: "waivers: [{rule: ports, service: pi, reason: a demo}]"},
 	{later: on("pi", "ports: ['1:1']"), config: "waivers: [{rule: ports, service: executor, reason: a demo}]", want: "ports:pi"},
 	{later: on("pi", "ports: ['1:1']"), config: "waivers: [{rule: port, service: pi, reason: a demo}]", want: "ports:pi waiver:"},
+	{config: "waivers: [{rule: ports, service: gone, reason: a demo}]", want: "unknown-service:"},
+	{config: "twins: {skip: [bd]}", want: "unknown-service:"},
+	{config: "twins: {add: [gone]}", want: "unknown-service:"},
+	{config: "twins: {skip: [db]}"},
 }
 
 func TestEachOpenWallIsFound(t *testing.T) {
@@ -231,6 +270,13 @@ func TestFindingsSayWhere(t *testing.T) {
 	}
 	if want := []string{"later.yaml:2 ", "later.yaml:6 a demo", ".pisetup/config.yaml:8 "}; !slices.Equal(places, want) {
 		t.Errorf("got %q, want %q", places, want)
+	}
+}
+
+func TestAMistypedServiceGetsItsLineAndTheNearestName(t *testing.T) {
+	got := scene{config: "twins:\n  skip:\n    - bd\n"}.findings(t)
+	if len(got) != 1 || got[0].Line != 7 || !strings.HasSuffix(got[0].Message, "did you mean db?") {
+		t.Errorf("got %+v", got)
 	}
 }
 

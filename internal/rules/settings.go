@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/compose-spec/compose-go/v2/types"
+
 	"pisetup/internal/config"
 )
 
@@ -36,6 +38,30 @@ func checkWaivers(j *judge) {
 		if j.ruleIndex(waiver.Rule) < 0 {
 			j.inConfig(Finding{Rule: badWaiver, Message: fmt.Sprintf("there is no rule %q to waive", waiver.Rule)}, at("waivers", i))
 		}
+	}
+}
+
+// checkServiceNames makes findings and not errors, so that `generate` still follows a deleted service.
+func checkServiceNames(j *judge) {
+	check := func(model *types.Project, key, name string, path []string) {
+		_, isService := model.Services[name]
+		if _, isJob := model.Jobs[name]; isService || isJob {
+			return
+		}
+		message := fmt.Sprintf("%s names %q, which is not a service", key, name)
+		if nearest, near := config.Nearest(name, model.ServiceNames()); near {
+			message += "; did you mean " + nearest + "?"
+		}
+		j.inConfig(Finding{Rule: unknownService, Message: message}, path)
+	}
+	for i, name := range j.Config.Twins.Add {
+		check(j.UserModel, "twins.add", name, at("twins", "add", i))
+	}
+	for i, name := range j.Config.Twins.Skip {
+		check(j.UserModel, "twins.skip", name, at("twins", "skip", i))
+	}
+	for i, waiver := range j.Config.Waivers {
+		check(j.Model, "a waiver", waiver.Service, at("waivers", i, "service"))
 	}
 }
 

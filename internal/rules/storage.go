@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/distribution/reference"
 
 	"pisetup/internal/config"
 	"pisetup/internal/realpath"
@@ -185,6 +186,19 @@ func (m *member) checkFileObject(section, key string, object types.FileObjectCon
 	}
 }
 
+// IsPlainContext is false of a build context that `pisetup run` cannot provide,
+// and of whatever an engine could take for a path that the rules did not see.
+func IsPlainContext(key, source string) bool {
+	if strings.Contains(key, "=") {
+		return false
+	}
+	if image, isImage := strings.CutPrefix(source, "docker-image://"); isImage {
+		_, err := reference.ParseNormalizedNamed(image)
+		return err == nil
+	}
+	return filepath.IsAbs(source)
+}
+
 func checkBuild(m *member) {
 	build := m.Build
 	if build == nil {
@@ -197,8 +211,10 @@ func checkBuild(m *member) {
 	}
 	for _, name := range sortedKeys(build.AdditionalContexts) {
 		context := build.AdditionalContexts[name]
-		service, isService := strings.CutPrefix(context, types.ServicePrefix)
-		if !strings.HasPrefix(context, "docker-image://") && (!isService || !m.isMember(service)) && !m.inProject(context) {
+		if !IsPlainContext(name, context) {
+			m.report(unsafeBuild, at("build", "additional_contexts", name),
+				"builds with the context %q, which is not a plain name for a folder or for docker-image://IMAGE", name)
+		} else if filepath.IsAbs(context) && !m.inProject(context) {
 			m.report(unsafeBuild, at("build", "additional_contexts", name), "builds with the context %s from outside the sandbox", m.shown(context))
 		}
 	}

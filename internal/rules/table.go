@@ -23,6 +23,7 @@ const (
 	engineSocket    = "engine-socket"
 	outsideMount    = "outside-mount"
 	protectedMount  = "protected-mount"
+	reservedMount   = "reserved-mount"
 	sharedVolume    = "shared-volume"
 	hostData        = "host-data"
 	unsafeBuild     = "build"
@@ -31,11 +32,14 @@ const (
 	openNetwork     = "open-network"
 	bridge          = "bridge"
 	nameLookup      = "dns"
+	reservedName    = "reserved-name"
 	proxyEnv        = "proxy-env"
 	wideHost        = "wide-host"
 	missingProfile  = "profile"
+	dependency      = "depends-on"
 	replacedService = "replaced"
 	unknownField    = "unknown-field"
+	unknownService  = "unknown-service"
 	badWaiver       = "waiver"
 )
 
@@ -78,6 +82,9 @@ func All() []Rule {
 		{Name: protectedMount, service: checkProtectedMounts,
 			Reason: "The host runs what is in .git, and the sandbox's walls are in .pisetup.",
 			Fix:    "Mount them read-only."},
+		{Name: reservedMount, service: checkReservedMounts,
+			Reason: "The sandbox's own folders hold its programs, its token, the agent's instructions and the proxy's rules.",
+			Fix:    "Remove the mount, or give it another target."},
 		{Name: sharedVolume, service: checkVolumes, project: checkVolumeGuests,
 			Reason: "A volume that is also used outside the sandbox carries real data in and the agent's files out.",
 			Fix:    "Give each side a volume of its own, without `external` or `name`."},
@@ -86,7 +93,7 @@ func All() []Rule {
 			Fix:    "Use a file inside the project."},
 		{Name: unsafeBuild, service: checkBuild,
 			Reason: "A build runs with an open network, so it must get nothing but the project's files.",
-			Fix:    "Build from a folder in the project, without secrets, SSH, entitlements or the host's network."},
+			Fix:    "Build from folders in the project and from images, without secrets, SSH, entitlements or the host's network."},
 		{Name: hooks,
 			Reason: "Hooks and providers run outside the service's own limits, privileged or on the host.",
 			Fix:    "Remove it; `commands.setup` in the config runs inside the walls."},
@@ -102,6 +109,9 @@ func All() []Rule {
 		{Name: nameLookup,
 			Reason: "Other name servers and host entries lead past the allowlist, or to the host.",
 			Fix:    "Remove it; list a private host under `network.private` in the config."},
+		{Name: reservedName, service: checkReservedNames,
+			Reason: "A service that answers for the proxy or the executor gets their traffic, with the token.",
+			Fix:    "Use another name, or change the sandbox's with `names` or `alias` in the config."},
 		{Name: proxyEnv, service: checkProxyEnv,
 			Reason: "These variables send the sandbox's traffic through the allowlist.",
 			Fix:    "Remove the change; open a host with `pisetup allow`."},
@@ -109,8 +119,11 @@ func All() []Rule {
 			Reason: "Anyone can get a name under a top-level domain or a public suffix, and receive the project's data there.",
 			Fix:    "List the hosts that the project needs."},
 		{Name: missingProfile, service: checkProfile,
-			Reason: "Outside its profile, a sandbox service starts with every `docker compose up`.",
-			Fix:    "Put the sandbox's profile back."},
+			Reason: "Outside its profile, a sandbox service starts with the project's own, or Compose refuses the project.",
+			Fix:    "Give it the sandbox's profile and no other."},
+		{Name: dependency, service: checkDependencies, project: checkDependents,
+			Reason: "The sandbox must not start the real services, and Compose refuses a service that needs one behind another profile.",
+			Fix:    "Remove the dependency. To give the sandbox a service, list it under `twins.add` in the config."},
 		{Name: replacedService, service: checkReplaced,
 			Reason: "Compose merges services of one name, so this changes what a generated service runs.",
 			Fix:    "Remove it. If the service is your own, give the sandbox's another name under `names` in the config."},
@@ -120,6 +133,9 @@ func All() []Rule {
 		{Name: unknownField, service: checkFields,
 			Reason: "The rules are an allowlist: a setting stays out until it is known to be safe.",
 			Fix:    "Remove it, or waive this rule for the service."},
+		{Name: unknownService, project: checkServiceNames,
+			Reason: "A setting for a mistyped or deleted service does nothing.",
+			Fix:    "Correct the name, or remove the entry if the service is gone. Then run `pisetup generate`."},
 		{Name: badWaiver, project: checkWaivers,
 			Reason: "A waiver with a mistyped rule waives nothing.",
 			Fix:    "Use a rule's name as `pisetup check` prints it."},
