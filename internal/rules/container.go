@@ -137,7 +137,13 @@ func checkProfile(m *member) {
 	// Another profile would enable a generated service without those that it depends on.
 	for _, profile := range m.Profiles {
 		if m.role != roleAdded && profile != m.Config.Names.Profile {
-			m.report(missingProfile, at("profiles"), "is also behind the profile %q", profile)
+			position := m.Position
+			if slices.Contains(m.UserModel.Services[m.Name].Profiles, profile) {
+				position = m.UserPosition
+			}
+			file, line := position("services", m.Name, "profiles")
+			m.add(Finding{Rule: missingProfile, Service: m.Name, File: file, Line: line,
+				Message: m.Name + " is also behind the profile " + strconv.Quote(profile)})
 		}
 	}
 }
