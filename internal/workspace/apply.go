@@ -87,11 +87,26 @@ func (w *Workspace) ApplyLive(ctx context.Context) (*ApplyReport, error) {
 		}
 		removed := op.liveRemoved + countRemovals(changes)
 		report.MassDeletion = removed > op.liveRemoved && (removed > massDeletion || removed > 1 && 2*removed > len(op.entries)+op.liveRemoved)
+		var removals []string
+		for _, c := range changes {
+			if c.Class == class.Ordinary && c.removes() && !report.MassDeletion {
+				removals = append(removals, c.Path)
+			}
+		}
+		restorable, err := op.restorable(removals)
+		if err != nil {
+			return err
+		}
 		var chosen []Change
 		for _, c := range changes {
-			if c.Class == class.Ordinary && report.MassDeletion && c.removes() {
+			switch {
+			case c.Class != class.Ordinary:
+			case c.removes() && report.MassDeletion:
 				c.Reason = "it is part of a mass deletion"
-			} else if c.Class == class.Ordinary {
+			case c.removes() && !restorable[c.Path] && !c.base.same(op.liveAdded[c.Path]):
+				// Undo reaches back only so far, and a long run makes more applies than that.
+				c.Reason = "git could not restore it"
+			default:
 				chosen = append(chosen, c)
 				continue
 			}
@@ -99,6 +114,11 @@ func (w *Workspace) ApplyLive(ctx context.Context) (*ApplyReport, error) {
 		}
 		err = op.apply(chosen, func(string) bool { return false }, report)
 		op.liveRemoved += countRemovals(report.Applied)
+		for _, c := range report.Applied {
+			if c.base.same(op.liveAdded[c.Path]) {
+				op.liveAdded[c.Path] = c.now.version
+			}
+		}
 		return err
 	})
 }

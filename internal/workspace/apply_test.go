@@ -92,7 +92,7 @@ func TestLiveHoldsAMassDeletionOverSeveralTurns(t *testing.T) {
 	for i := range 100 {
 		initial[fmt.Sprintf("d%d/%d", i/15, i)] = "x"
 	}
-	f := newFixture(t, initial)
+	f := newRepo(t, initial)
 	f.sync()
 	for turn, dir := range []string{"d0", "d1"} {
 		f.agent.remove(dir)

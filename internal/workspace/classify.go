@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"path"
 	"path/filepath"
@@ -22,6 +23,10 @@ type judge struct {
 	protected []string // folded
 	// aliases are the places that the project's links lead to, with the verdict on the link's own name.
 	aliases map[string]class.Verdict
+	// launched maps what is run or imported unasked to a file that does it.
+	launched   map[string]string
+	buildFiles []string // folded
+	fakes      func() []string
 }
 
 // candidate is a change to a file, in the agent's copy or in one of its commits.
@@ -32,7 +37,10 @@ type candidate struct {
 }
 
 func (op *operation) newJudge(s *scope) *judge {
-	j := &judge{op: op, scope: s, aliases: map[string]class.Verdict{}}
+	j := &judge{op: op, scope: s, aliases: map[string]class.Verdict{}, launched: op.launched(s), fakes: sync.OnceValue(op.fakes)}
+	for _, name := range cleanPaths(op.options.BuildFiles) {
+		j.buildFiles = append(j.buildFiles, class.Fold(name))
+	}
 	for _, name := range cleanPaths(op.options.Protected) {
 		j.protected = append(j.protected, class.Fold(name))
 	}
@@ -64,6 +72,12 @@ func (j *judge) byName(name string) class.Verdict {
 	verdict := class.OfName(name)
 	if withinAny(j.protected, class.Fold(name)) {
 		verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: "Compose runs it with your engine's rights"})
+	}
+	if slices.Contains(j.buildFiles, class.Fold(name)) {
+		verdict = verdict.Or(class.Verdict{Class: class.Flagged, Reason: class.BuildReason})
+	}
+	if by := j.launched[class.Fold(name)]; by != "" {
+		verdict = verdict.Or(class.Verdict{Class: class.Flagged, Reason: by + " may run or import it unasked"})
 	}
 	if j.scope.isData(name) {
 		verdict = verdict.Or(class.Verdict{Class: class.Protected, Reason: dataReason})
@@ -101,16 +115,45 @@ func (j *judge) of(c candidate) class.Verdict {
 	// A script such as .envrc may hold secrets, but the agent's own is there to be read and named.
 	isScript := verdict.Class == class.Protected && class.Fold(path.Base(c.path)) != ".env"
 	if !c.removed && !c.isLink && !isScript && j.op.filter.Suspect(c.path) {
-		known := j.op.entries[c.path]
-		if _, after := c.read(); j.op.isSecret(c.path, after, known != nil || secrets.IsExample(c.path)) {
-			return class.Verdict{Class: class.Secret, Reason: "it is a file of secrets"}
-		}
+		verdict = verdict.Or(j.ofSuspect(c))
 	}
 	if c.isLink {
 		_, target := c.read()
 		verdict = verdict.Or(j.ofLink(c.path, string(target)))
 	}
 	return verdict.Or(class.OfContent(c.path, c.read))
+}
+
+// ofSuspect judges a file whose name says that it may hold secrets.
+func (j *judge) ofSuspect(c candidate) class.Verdict {
+	known, isTracked := j.op.entries[c.path], j.scope.isTracked(c.path)
+	_, content := c.read()
+	if !j.op.isSecret(c.path, content, known != nil && isTracked || secrets.IsExample(c.path)) {
+		return class.Verdict{}
+	}
+	if _, err := j.op.project.Lstat(c.path); isTracked || known == nil && !nofollow.Absent(err) {
+		return class.Verdict{Class: class.Secret, Reason: "it is a file of secrets"}
+	}
+	if slices.ContainsFunc(j.fakes(), func(fake string) bool { return bytes.Contains(content, []byte(fake)) }) {
+		return class.Verdict{Class: class.Secret, Reason: "it holds a stand-in for one of your secrets"}
+	}
+	return class.Verdict{Class: class.Protected, Reason: "tools may take it for a file of secrets"}
+}
+
+// fakes returns what the agent was given in place of secrets.
+func (op *operation) fakes() (fakes []string) {
+	for name, e := range op.entries {
+		// A review has no Sync before it, which would have shown these to the filter.
+		if e.Origin&standIn != 0 && !op.synced {
+			if content, err := op.project.ReadFile(name, smallFile); err == nil {
+				op.filter.Learn(name, content, false)
+			}
+		}
+	}
+	for _, value := range op.filter.Withheld() {
+		fakes = append(fakes, op.filter.Text(value))
+	}
+	return fakes
 }
 
 // ofLink judges a link by what it would reach on the operator's side.

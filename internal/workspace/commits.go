@@ -17,22 +17,9 @@ func (op *operation) mirror() *history.Mirror {
 }
 
 // followCommits updates the agent's repository. It returns why the history is withheld, if that is news.
-func (op *operation) followCommits(s *scope, sources []*source) (string, error) {
+func (op *operation) followCommits(s *scope, policy history.Policy) (string, error) {
 	if s.repo == nil {
 		return "", nil
-	}
-	policy := history.Policy{
-		Limited:  s.only != nil,
-		Allows:   s.allows,
-		Suspect:  op.filter.Suspect,
-		IsSecret: func(name string, content []byte) bool { return op.isSecret(name, content, s.isTracked(name)) },
-		Settings: fmt.Sprintf("%q", [][]string{s.only, op.options.Config.Hide, op.options.Config.Pass, s.declared}),
-		AtStart:  !op.synced,
-	}
-	for _, f := range sources {
-		if f.origin&standIn != 0 {
-			policy.StandIns = append(policy.StandIns, f.path)
-		}
 	}
 	mirror := op.mirror()
 	mirror.Repo = s.repo

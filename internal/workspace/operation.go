@@ -29,6 +29,7 @@ type operation struct {
 	started       time.Time
 	dirty         atomic.Bool // the index needs saving
 	view          *scope
+	leftOut       []Note // the secret links that a scan could make no stand-in for
 	// passedOver gets the ignored paths at which a scan of the agent's copy stops, if it is not nil.
 	passedOver *notes
 }

@@ -69,6 +69,7 @@ type source struct {
 	dropped bool   // it stays out, unless it turns out to need a stand-in
 	content []byte // what the filter read, and then the stand-in
 	suspect bool
+	public  bool // the filter treats it as a committed file
 }
 
 func (s *source) open(dir *nofollow.Dir, name string) (io.ReadCloser, nofollow.Info, error) {
@@ -115,7 +116,7 @@ func (op *operation) scanProject(s *scope, known map[string]*entry, unreadable *
 	if op.shared.Load() == nil || op.dirty.Load() || slices.ContainsFunc(found, func(f *source) bool { return !f.suspect }) {
 		op.forgetShared(s)
 	}
-	if err := op.makeStandIns(found, unreadable); err != nil {
+	if err := op.makeStandIns(s, found, unreadable); err != nil {
 		return nil, err
 	}
 	return slices.DeleteFunc(found, func(f *source) bool { return f.dropped }), nil
@@ -123,7 +124,7 @@ func (op *operation) scanProject(s *scope, known map[string]*entry, unreadable *
 
 // makeStandIns shows the filter every secret before it asks for the first
 // stand-in, so that a value is faked in all files or in none.
-func (op *operation) makeStandIns(found []*source, unreadable *notes) error {
+func (op *operation) makeStandIns(s *scope, found []*source, unreadable *notes) error {
 	read := func(f *source) []byte {
 		content, err := op.readForFilter(f)
 		if err != nil {
@@ -137,7 +138,10 @@ func (op *operation) makeStandIns(found []*source, unreadable *notes) error {
 			continue
 		}
 		if f.content = read(f); f.content != nil {
-			op.filter.Learn(f.path, f.content, op.isPublic(f))
+			f.public = op.isPublic(s, f)
+			op.filter.Learn(f.path, f.content, f.public)
+		} else if f.dropped && f.info.IsLink() {
+			op.leftOut = append(op.leftOut, Note{f.path, "it is an ignored link to something other than a secret file in the project, so the agent gets no stand-in"})
 		}
 	}
 	// An untracked file of any name may hold a credential, or a copy of a known secret.
@@ -154,19 +158,16 @@ func (op *operation) makeStandIns(found []*source, unreadable *notes) error {
 			continue
 		}
 		var secret bool
-		if f.content, secret = op.filter.File(f.path, f.content, op.isPublic(f)); secret {
-			f.origin, f.dropped = f.origin|standIn, false
+		f.content, secret = op.filter.File(f.path, f.content, f.public)
+		// Settings without which the app does not boot go in even if nothing in them had to be faked.
+		if secret = secret || f.dropped && secrets.Needed(f.path); secret {
+			f.origin, f.dropped = f.origin|standIn, secrets.Omitted(f.path)
 		}
 		if !secret || f.info.Size > smallFile {
 			f.content = nil
 		}
 	}
 	return err
-}
-
-// isPublic reports whether the filter should treat a file as it does a tracked one.
-func (op *operation) isPublic(f *source) bool {
-	return f.origin == tracked || secrets.IsExample(f.path) && op.agentHas(f.path, f.content)
 }
 
 // agentHas reports whether content is the base already, as a test fixture that the agent wrote is once applied.

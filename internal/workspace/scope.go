@@ -37,7 +37,7 @@ func (op *operation) scope() (*scope, error) {
 	if op.view != nil {
 		return op.view, nil
 	}
-	repo, err := history.Inspect(op.ctx, op.options.Root, op.Repo)
+	repo, err := op.inspect(op.ctx, op.Repo)
 	if err != nil {
 		return nil, err
 	}
@@ -172,7 +172,7 @@ func (s *scope) originOf(name string) (why origin, ignored bool) {
 // isShared reports whether a value stands in a tracked file that the agent gets anyway.
 func (w *Workspace) isShared(value string) bool {
 	if w.shared.Load() == nil {
-		repo, _ := history.Inspect(context.Background(), w.options.Root, nil) // on an error, nothing is shared
+		repo, _ := w.inspect(context.Background(), nil) // on an error, nothing is shared
 		w.forgetShared(newScope(w.options, repo))
 	}
 	return (*w.shared.Load())(value)
@@ -187,8 +187,13 @@ func (w *Workspace) forgetShared(s *scope) {
 		}
 		defer project.Close()
 		content, err := project.ReadFile(name, smallFile)
-		if err != nil || !s.allows(name) || w.filter.Suspect(name) && w.isSecret(name, content, true) {
+		if err != nil || !s.allows(name) {
 			return nil
+		}
+		if w.filter.Suspect(name) {
+			if content = w.committed(s, name, content); w.isSecret(name, content, true) {
+				return nil
+			}
 		}
 		return content
 	})

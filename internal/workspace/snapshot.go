@@ -36,6 +36,7 @@ func (w *Workspace) Snapshot(ctx context.Context, dir string) error {
 			return err
 		}
 		copied := &index{header: header{Options: op.options, Filled: true, Repo: op.Repo}, entries: maps.Clone(op.entries)}
+		copied.Git.Withheld = op.Git.Withheld
 		for _, note := range op.passedOver.sorted() {
 			copied.Built = append(copied.Built, note.Path)
 		}
@@ -133,7 +134,10 @@ func Restore(ctx context.Context, dir string, options Options) (*Workspace, erro
 		op.dirty.Store(true)
 		if err == nil && snapshot.Repo != nil {
 			// The commits of that time may have been pruned since. The files are what a replay needs.
-			_, _ = op.followCommits(newScope(op.options, snapshot.Repo), standIns)
+			s := newScope(op.options, snapshot.Repo)
+			policy := op.policy(s, standIns)
+			policy.Withheld = snapshot.Git.Withheld
+			_, _ = op.followCommits(s, policy)
 		}
 		return err
 	})

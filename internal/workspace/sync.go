@@ -50,12 +50,15 @@ func (w *Workspace) Sync(ctx context.Context) (report SyncReport, err error) {
 		}
 		if report.First {
 			var group errgroup.Group
-			group.Go(func() (err error) { report.History, err = op.followCommits(s, sources); return err })
+			group.Go(func() (err error) { report.History, err = op.followCommits(s, op.policy(s, sources)); return err })
 			err = errors.Join(op.fill(sources, &skipped), group.Wait())
 			op.Filled, report.Copied = true, len(op.entries)
 			op.dirty.Store(true)
 		} else if err = op.update(s, sources, &report, &skipped); err == nil {
-			report.History, err = op.followCommits(s, sources)
+			report.History, err = op.followCommits(s, op.policy(s, sources))
+		}
+		if !op.synced {
+			skipped.list = append(skipped.list, op.leftOut...)
 		}
 		report.Skipped = skipped.sorted()
 		if err == nil && !op.synced && !report.First {

@@ -21,6 +21,7 @@ import (
 	"pisetup/internal/config"
 	"pisetup/internal/hint"
 	"pisetup/internal/secrets"
+	"pisetup/internal/workspace/history"
 )
 
 // RootStandIn is the user and group that own the agent's copy when pisetup runs as root.
@@ -51,9 +52,12 @@ type Workspace struct {
 	options Options
 	filter  *secrets.Filter
 	// probe judges content that is not the operator's present one, of which filter must learn nothing.
-	probe    func() (*secrets.Filter, error)
-	shared   atomic.Pointer[func(value string) bool]
-	syncedAt atomic.Int64
+	probe, newProbe func() (*secrets.Filter, error)
+	shared          atomic.Pointer[func(value string) bool]
+	syncedAt        atomic.Int64
+	versions        sync.Map // of committed files, by object
+	// searchBudget is history.SearchBudget, but for tests.
+	searchBudget int
 
 	mutex       sync.Mutex // held during an operation, for the fields below
 	cached      *index
@@ -61,6 +65,8 @@ type Workspace struct {
 	frozen      bool // restored from a snapshot
 	run         string
 	liveRemoved int
+	// liveAdded is what this run's live applies made of files that the operator did not have.
+	liveAdded map[string]version
 	// found is how this run found each file that the agent has changed, now or earlier.
 	found map[string]version
 	// interrupt lets tests end an operation between any two of its writes.
@@ -83,7 +89,7 @@ func Open(options Options) (*Workspace, error) {
 }
 
 func open(options Options) (*Workspace, error) {
-	w := &Workspace{options: options, interrupt: func() {}}
+	w := &Workspace{options: options, interrupt: func() {}, searchBudget: history.SearchBudget, liveAdded: map[string]version{}}
 	if err := os.MkdirAll(options.State, 0o700); err != nil {
 		return nil, hint.Wrap(err, "set XDG_STATE_HOME to a folder that you can write to")
 	}
@@ -99,7 +105,8 @@ func open(options Options) (*Workspace, error) {
 	policy := secrets.Options{KeyFile: options.FakeKeyFile, Pass: options.Config.Pass, Hide: options.Config.Hide, Declared: options.Declared}
 	alone := policy
 	alone.Shared = func(string) bool { return false }
-	w.probe = sync.OnceValues(func() (*secrets.Filter, error) { return secrets.NewFilter(alone) })
+	w.newProbe = func() (*secrets.Filter, error) { return secrets.NewFilter(alone) }
+	w.probe = sync.OnceValues(w.newProbe)
 	policy.Shared = w.isShared
 	var err error
 	w.filter, err = secrets.NewFilter(policy)

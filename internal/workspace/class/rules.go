@@ -7,6 +7,9 @@ import (
 	"pisetup/internal/workspace/ignore"
 )
 
+// BuildReason is why the files that define an image build are flagged.
+const BuildReason = "it decides what an image build runs or sees"
+
 // table gives .gitignore patterns in lower case. The first row that matches decides.
 var table = []struct {
 	class            Class
@@ -21,14 +24,16 @@ var table = []struct {
 		.lintstagedrc* lint-staged.config.* .simple-git-hooks* simple-git-hooks.* captainhook.json grumphp.y*ml .hg .jj .svn .sl`},
 	{Protected, "an editor acts on it unasked", `.vscode *.code-workspace .idea .run *.iml *.ipr .fleet .zed .helix .vs
 		.devcontainer .devcontainer.json .exrc .vimrc .lvimrc .nvimrc .nvim.lua .lazy.lua .neoconf.json .vim .dir-locals*.el
-		*.sublime-project .ycm_extra_conf.py .gitpod.y*ml .replit .project .externaltoolbuilders .theia`},
+		*.sublime-project .ycm_extra_conf.py .gitpod.y*ml .replit .project .externaltoolbuilders .theia .ruby-lsp`},
 	{Protected, "a shell or an interpreter runs it unasked", `.envrc .envrc.* .direnv .autoenv* .bashrc .bash_profile .bash_login
 		.profile .zshrc .zshenv .zprofile mise.toml mise.*.toml .mise*.toml .mise **/mise/config*.toml **/.config/mise* .rtx.toml .rvmrc
 		.gdbinit .lldbinit .irbrc .pryrc .rprofile .iex.exs .pdbrc sitecustomize.py usercustomize.py`},
 	{Protected, "other agents obey it unasked", `.pi .agents .claude .claude.json .mcp.json .codex .gemini .cursor .cursorrules
 		.windsurf .windsurfrules .clinerules .roo .roomodes .continue .kiro .amazonq .junie .aider* .opencode opencode.json*
 		agents.md agents.*.md claude.md claude.*.md gemini.md **/.github/copilot-instructions.md **/.github/instructions
-		**/.github/agents **/.github/hooks **/.github/prompts **/.github/skills`},
+		**/.github/agents **/.github/hooks **/.github/prompts **/.github/skills **/.github/chatmodes **/.github/copilot
+		agent.md .rules .goosehints .goose .qwen qwen.md .kilocode .kilocoderules .kilocodemodes .roorules* .trae .crush .crush.json
+		crush.json crush.md .warp warp.md .augment .augment-guidelines .factory .openhands .amp .cline`},
 
 	{Flagged, "it decides what git leaves out", `.gitignore`},
 	{Flagged, "a build tool runs it", `makefile makefile.* gnumakefile *.mk justfile .justfile *.just taskfile*.y*ml rakefile *.rake
@@ -36,7 +41,7 @@ var table = []struct {
 		build.rs build.zig *.gradle *.gradle.kts gradle.properties gradlew* **/gradle/wrapper buildsrc mvnw* .mvn pom.xml build.xml *.sbt
 		*.csproj *.fsproj *.vbproj *.props *.targets gulpfile.* gruntfile.* procfile* tiltfile earthfile vagrantfile *.nix devbox.json
 		.goreleaser.y*ml .air.toml turbo.json nx.json binding.gyp`},
-	{Flagged, "it decides what an image build runs or sees", `dockerfile dockerfile.* dockerfile-* *.dockerfile containerfile*
+	{Flagged, BuildReason, `dockerfile dockerfile.* dockerfile-* *.dockerfile containerfile*
 		.dockerignore *.dockerignore .containerignore docker-bake.*`},
 	{Flagged, "CI runs it with the project's credentials", `**/.github/workflows **/.github/actions action.y*ml .gitlab-ci.y*ml .gitlab
 		.circleci .buildkite .forgejo .gitea .woodpecker* .drone.y*ml .travis.y*ml jenkinsfile* azure-pipelines*.y*ml
@@ -46,9 +51,14 @@ var table = []struct {
 		composer.json composer.lock setup.py setup.cfg pyproject.toml requirements*.txt pipfile* poetry.lock uv.lock uv.toml pip.conf *.pth
 		gemfile* *.gemspec .bundle cargo.toml cargo.lock .cargo rust-toolchain* go.mod go.work mix.exs mix.lock nuget.config
 		.tool-versions package.swift podfile brewfile`},
+	{Flagged, "an editor or an interpreter runs it as installed code", `.venv **/venv/bin pyvenv.cfg site-packages **/vendor/bin
+		**/vendor/autoload.php **/vendor/composer __pycache__ *.pyc`},
 	{Flagged, "a tool runs it as code", `*.config.js *.config.cjs *.config.mjs *.config.ts *.config.cts *.config.mts *.conf.js
 		.*rc.js .*rc.cjs .*rc.mjs .*rc.ts .eslintrc* .prettierrc* .babelrc* .mocharc* .storybook conftest.py noxfile.py tox.ini
-		fabfile.py .pylintrc .rspec .rubocop.yml guardfile dangerfile* fastfile .php-cs-fixer* rector.php .formatter.exs .credo.exs *.tf`},
+		fabfile.py .pylintrc .rspec .rubocop.yml guardfile dangerfile* fastfile .php-cs-fixer* rector.php .formatter.exs .credo.exs *.tf
+		.markdownlint*.*js`},
+	{Flagged, "it can make a checker load code", `mypy.ini .mypy.ini pytest.ini .pytest.ini pytest.toml .flake8 pylintrc phpstan*.neon*
+		psalm.xml* phpunit.xml* phpcs.xml* .phpcs.xml* .solargraph.yml .standard.yml .markdownlint-cli2.* .stylelintrc* .golangci.*`},
 }
 
 type rule struct {
@@ -58,8 +68,11 @@ type rule struct {
 
 var rules = sync.OnceValue(func() (parsed []rule) {
 	for _, row := range table {
-		lines := strings.Join(strings.Fields(row.patterns), "\n")
-		parsed = append(parsed, rule{Verdict{row.class, row.reason}, ignore.Parse(lines)})
+		parsed = append(parsed, rule{Verdict{row.class, row.reason}, parsePatterns(row.patterns)})
 	}
 	return parsed
 })
+
+func parsePatterns(words string) ignore.List {
+	return ignore.Parse(strings.Join(strings.Fields(words), "\n"))
+}

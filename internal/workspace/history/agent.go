@@ -168,7 +168,7 @@ func (m *Mirror) agentExcludes(policy Policy) (text string) {
 		}
 	}
 	escape := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `, "\n", "?")
-	for _, name := range policy.StandIns {
+	for _, name := range slices.Concat(policy.StandIns, policy.Disguised) {
 		text += "/" + escape.Replace(name) + "\n"
 	}
 	return text

@@ -20,7 +20,9 @@ import (
 type State struct {
 	// Followed and Policy are digests of what the latest Follow saw.
 	Followed, Policy [sha256.Size]byte
-	Made             bool
+	// Searched holds the Values that all that the agent was given has been searched for.
+	Searched [][sha256.Size]byte
+	Made     bool
 	// Withheld says why the agent gets fresh commits in place of the history.
 	Withheld string
 	// Head and Refs are as the agent was last given them.
@@ -51,12 +53,21 @@ type Mirror struct {
 
 // Policy says what must not be in the agent's repository. Paths are relative to the project's root.
 type Policy struct {
-	Limited  bool // to the paths that Allows accepts
-	Allows   func(path string) bool
-	StandIns []string
-	// IsSecret is asked about each version of the paths that Suspect accepts.
-	Suspect  func(path string) bool
-	IsSecret func(path string, content []byte) bool
+	Limited bool // to the paths that Allows accepts
+	Allows  func(path string) bool
+	// StandIns may be in no commit. Disguised files have a stand-in too, but their commits are judged one by one.
+	StandIns, Disguised []string
+	// IsSecret is asked about each version of the paths that Suspect or IsPrivate accepts.
+	Suspect, IsPrivate func(path string) bool
+	IsSecret           func(path string, content []byte) bool
+	// Values has a digest of each secret that HoldsValue looks for, in every object but those that IsGiven accepts.
+	Values     [][sha256.Size]byte
+	HoldsValue func(content []byte) bool
+	IsGiven    func(path, id string) bool
+	// Budget is how many bytes are searched before the history is withheld unread.
+	Budget int
+	// Withheld, unless empty, is a reason that is known already.
+	Withheld string
 	// Settings differs whenever the functions above may answer differently.
 	Settings string
 	// AtStart is set when no agent is at work.
@@ -68,9 +79,11 @@ type Policy struct {
 func (m *Mirror) Follow(policy Policy) (changed bool, err error) {
 	r := m.Repo
 	rules := sha256.Sum256(fmt.Append(nil, policy.Settings, policy.StandIns))
-	followed := sha256.Sum256(fmt.Append(nil, rules, r.CommonDir, r.Head, r.Branch, r.Refs, r.Settings))
+	followed := sha256.Sum256(fmt.Append(nil, rules, r.CommonDir, r.Head, r.Branch, r.Refs, r.Settings, policy.Disguised))
+	isNew := func(value [sha256.Size]byte) bool { return !slices.Contains(m.Searched, value) }
+	stricter := rules != m.Policy || slices.ContainsFunc(policy.Values, isNew)
 	intact := m.Made && (!policy.AtStart || m.agentHasRepository() && !m.Stale)
-	if intact && followed == m.Followed {
+	if intact && !stricter && followed == m.Followed {
 		return false, nil
 	}
 	intact = intact && m.agentHasRepository()
@@ -82,14 +95,14 @@ func (m *Mirror) Follow(policy Policy) (changed bool, err error) {
 	withheld := m.Withheld
 	if withheld == "" || rules != m.Policy {
 		checked := known
-		if rules != m.Policy {
+		if stricter {
 			checked = nil
 		}
 		if withheld, err = m.whyWithheld(g, policy, checked); err != nil {
 			return false, err
 		}
 	}
-	if intact && rules != m.Policy && (withheld != "" || m.Withheld != "") {
+	if intact && (stricter || withheld != m.Withheld) && (withheld != "" || m.Withheld != "") {
 		// What the agent was given earlier may hold what it must not have now.
 		leaked, err := m.findSecret(g, policy, known, nil)
 		if err != nil {
@@ -110,7 +123,7 @@ func (m *Mirror) Follow(policy Policy) (changed bool, err error) {
 	if err := m.give(g, policy, known, !intact); err != nil {
 		return false, err
 	}
-	m.Made, m.Followed, m.Policy = true, followed, rules
+	m.Made, m.Followed, m.Policy, m.Searched = true, followed, rules, policy.Values
 	return true, nil
 }
 
@@ -254,7 +267,7 @@ func (m *Mirror) sendPack(g git, wanted, known []string) error {
 }
 
 // buildIndex makes the index for head. Files that git would take for changed,
-// only because the agent has no LFS filter or no copy of them, are marked to be left alone.
+// only because the agent has no LFS filter, a stand-in or no copy of them, are marked to be left alone.
 func (m *Mirror) buildIndex(g git, head string, policy Policy) error {
 	if head == "" {
 		return nil
@@ -263,7 +276,7 @@ func (m *Mirror) buildIndex(g git, head string, policy Policy) error {
 	if _, err := g.run("", "read-tree", head); err != nil {
 		return err
 	}
-	var leave []string
+	leave := slices.Clone(policy.Disguised)
 	for _, name := range m.Repo.filteredOrAbsent(m.Context) {
 		if policy.Allows(name) && !slices.Contains(policy.StandIns, name) {
 			leave = append(leave, name)

@@ -35,6 +35,10 @@ type Repo struct {
 	Settings                map[string]string // what the agent's config takes over
 	Partial, Sparse         bool
 
+	// Committed is InHead for some tracked files, and CommittedFor says which. Inspect leaves both to its caller.
+	Committed    map[string]string
+	CommittedFor string
+
 	Watched []string
 	Stamp   uint64
 }
@@ -209,7 +213,7 @@ func (r *Repo) readConfig(g git) (files []string, excludesFile string, err error
 		switch {
 		case key == "core.excludesfile":
 			excludesFile = absolute(value)
-		case key == "core.hookspath":
+		case key == "core.hookspath" && pair[0] != "command line:": // which is where harmless sets it
 			r.HooksPath = absolute(value)
 		case key == "core.sparsecheckout":
 			r.Sparse = on
@@ -229,17 +233,22 @@ const (
 	linkMode      = "120000"
 )
 
-// LinkedHooks returns the files below root that the repository's hooks are links to.
-func (r *Repo) LinkedHooks(root string) (scripts []string) {
-	dir := cmp.Or(r.HooksPath, filepath.Join(r.CommonDir, "hooks"))
-	hooks, _ := os.ReadDir(dir) // git finds no hooks there either
-	places := []string{dir}
+func (r *Repo) hooksDir() string { return cmp.Or(r.HooksPath, filepath.Join(r.CommonDir, "hooks")) }
+
+// Hooks returns the files that git may run.
+func (r *Repo) Hooks() (files []string) {
+	hooks, _ := os.ReadDir(r.hooksDir()) // git finds no hooks there either
 	for _, hook := range hooks {
-		if hook.Type()&os.ModeSymlink != 0 {
-			places = append(places, filepath.Join(dir, hook.Name()))
+		if filepath.Ext(hook.Name()) != ".sample" {
+			files = append(files, filepath.Join(r.hooksDir(), hook.Name()))
 		}
 	}
-	for _, place := range places {
+	return files
+}
+
+// LinkedHooks returns the files below root that the repository's hooks are links to.
+func (r *Repo) LinkedHooks(root string) (scripts []string) {
+	for _, place := range append(r.Hooks(), r.hooksDir()) {
 		real, err := filepath.EvalSymlinks(place)
 		if name, relErr := filepath.Rel(root, real); err == nil && relErr == nil && filepath.IsLocal(name) {
 			scripts = append(scripts, name)

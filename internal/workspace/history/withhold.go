@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +16,8 @@ import (
 // whyWithheld returns why the agent cannot have the history, or "" if it can.
 func (m *Mirror) whyWithheld(g git, policy Policy, checked []string) (string, error) {
 	switch {
+	case policy.Withheld != "":
+		return policy.Withheld, nil
 	case m.Repo.Prefix != "":
 		return "the project is only a part of its repository", nil
 	case policy.Limited:
@@ -26,15 +29,11 @@ func (m *Mirror) whyWithheld(g git, policy Policy, checked []string) (string, er
 	if m.Repo.Head != "" {
 		tips = append(tips, m.Repo.Head)
 	}
-	name, err := m.findSecret(g, policy, tips, checked)
-	if name == "" {
-		return "", err
-	}
-	return "a commit holds " + name, err
+	return m.findSecret(g, policy, tips, checked)
 }
 
-// findSecret returns a path that the policy forbids and that a commit reachable from tips, but not from checked, holds.
-func (m *Mirror) findSecret(g git, policy Policy, tips, checked []string) (found string, err error) {
+// findSecret says why the policy forbids the commits that are reachable from tips but not from checked, if it does.
+func (m *Mirror) findSecret(g git, policy Policy, tips, checked []string) (string, error) {
 	if len(tips) == 0 {
 		return "", nil
 	}
@@ -42,35 +41,59 @@ func (m *Mirror) findSecret(g git, policy Policy, tips, checked []string) (found
 	if err != nil {
 		return "", err
 	}
-	suspects := map[blob]bool{}
+	var forbidden string
+	var suspects, searched []blob
+	seen, present := map[blob]bool{}, map[string]bool{}
 	err = g.edits(commits, func(e edit) {
+		version := blob{e.path, e.id}
 		switch {
 		case e.removed():
+			// An earlier search passed over this file, as it was tracked then.
+			if len(checked) > 0 && policy.IsPrivate(e.path) {
+				searched = append(searched, blob{e.path, e.oldID})
+			}
 		case !policy.Allows(e.path) || slices.Contains(policy.StandIns, e.path):
-			found = cmp.Or(found, e.path)
-		case e.mode != submoduleMode && e.mode != linkMode && policy.Suspect(e.path):
-			suspects[blob{e.path, e.id}] = true
+			forbidden = cmp.Or(forbidden, e.path)
+		case e.mode != submoduleMode && e.mode != linkMode && !seen[version]:
+			if policy.Suspect(e.path) {
+				suspects = append(suspects, version)
+			}
+			// Only the newest version is likely to be the working copy, which takes a read to find out.
+			if present[e.path] && len(policy.Values) > 0 || policy.searches(version) {
+				searched = append(searched, version)
+			}
+			seen[version], present[e.path] = true, true
 		}
 	})
-	if err != nil || found != "" {
-		return found, err
+	if err != nil || forbidden != "" {
+		return "a commit holds " + forbidden, err
 	}
-	secret, err := g.secretBlobs(slices.Collect(maps.Keys(suspects)), policy)
-	if len(secret) > 0 {
-		found = slices.Min(secret)
+	secret, err := g.secretBlobs(suspects, policy)
+	if err != nil {
+		return "", err
+	} else if len(secret) > 0 {
+		return "a commit holds " + slices.Min(secret), nil
 	}
-	return found, err
+	if len(policy.Values) > 0 {
+		for id := range strings.FieldsSeq(commits) {
+			searched = append(searched, blob{id: id})
+		}
+	}
+	leaking, err := g.search(searched, policy, policy.Budget)
+	switch {
+	case errors.Is(err, errTooLarge):
+		return err.Error(), nil
+	case len(leaking) > 0:
+		return "a commit holds a secret in " + cmp.Or(slices.Min(leaking), "its message"), err
+	}
+	return "", err
 }
 
 // blob is one version of a file.
 type blob struct{ path, id string }
 
 func (g git) secretBlobs(blobs []blob, policy Policy) (secret []string, err error) {
-	var ids []string
-	for _, b := range blobs {
-		ids = append(ids, b.id)
-	}
-	err = g.contents(ids, func(i int, content []byte) {
+	err = g.contents(idsOf(blobs), func(i int, content []byte) {
 		if content == nil || policy.IsSecret(blobs[i].path, content) {
 			secret = append(secret, blobs[i].path)
 		}
@@ -86,7 +109,7 @@ func (m *Mirror) freshCommit(g git, policy Policy) (string, error) {
 		return "", err
 	}
 	files := map[string]string{}
-	var suspects []blob
+	var suspects, searched []blob
 	for _, record := range records(listing) {
 		description, name, _ := strings.Cut(record, "\t")
 		name, inside := strings.CutPrefix(name, m.Repo.Prefix)
@@ -94,15 +117,27 @@ func (m *Mirror) freshCommit(g git, policy Policy) (string, error) {
 			continue
 		}
 		files[name] = description
-		if fields := strings.Fields(description); fields[0] != submoduleMode && fields[0] != linkMode && policy.Suspect(name) {
-			suspects = append(suspects, blob{name, fields[2]})
+		fields := strings.Fields(description)
+		if fields[0] == submoduleMode || fields[0] == linkMode {
+			continue
+		}
+		version := blob{name, fields[2]}
+		if policy.Suspect(name) {
+			suspects = append(suspects, version)
+		}
+		if policy.searches(version) {
+			searched = append(searched, version)
 		}
 	}
 	secret, err := g.secretBlobs(suspects, policy)
 	if err != nil {
 		return "", err
 	}
-	for _, name := range secret {
+	leaking, err := g.search(searched, policy, math.MaxInt)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range append(secret, leaking...) {
 		delete(files, name)
 	}
 	var updates strings.Builder
@@ -190,7 +225,7 @@ func (g git) contents(ids []string, visit func(i int, content []byte)) error {
 			visit(i, content)
 		}
 		return nil
-	}, "cat-file", "--batch=%(objectsize)")
+	}, "cat-file", "--buffer", "--batch=%(objectsize)")
 }
 
 // read hands a command's output to parse as it comes.

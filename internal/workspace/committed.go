@@ -1,0 +1,109 @@
+package workspace
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pisetup/internal/secrets"
+	"pisetup/internal/workspace/history"
+)
+
+// inspect describes the operator's repository, with the committed versions of
+// its suspect files. It returns known, and starts no process, if that is still true.
+func (w *Workspace) inspect(ctx context.Context, known *history.Repo) (*history.Repo, error) {
+	repo, err := history.Inspect(ctx, w.options.Root, known)
+	suspicions := fmt.Sprintf("%q", [][]string{w.options.Declared, w.options.Config.Hide})
+	if err != nil || repo == nil || repo.CommittedFor == suspicions {
+		return repo, err
+	}
+	suspects := slices.DeleteFunc(repo.TrackedPaths(), func(name string) bool { return !w.filter.Suspect(name) })
+	filled := *repo
+	filled.CommittedFor = suspicions
+	filled.Committed, err = repo.InHead(ctx, suspects)
+	return &filled, err
+}
+
+// isCommitted reports whether a suspect file is tracked, and in the latest commit.
+func (s *scope) isCommitted(name string) bool { return s.repo != nil && s.repo.Committed[name] != "" }
+
+// committed returns the latest commit's version of a suspect file. It asks git only if the working copy differs.
+func (w *Workspace) committed(s *scope, name string, working []byte) []byte {
+	if !s.isCommitted(name) {
+		return nil
+	}
+	id := s.repo.Committed[name]
+	if history.IsBlob(id, working) {
+		return working
+	}
+	if content, known := w.versions.Load(id); known {
+		return content.([]byte)
+	}
+	content := s.repo.CommittedContent(context.Background(), name)
+	if content != nil {
+		w.versions.Store(id, content)
+	}
+	return content
+}
+
+// isPublic reports whether a file holds no secret but those that are in a commit, or that the agent wrote.
+func (op *operation) isPublic(s *scope, f *source) bool {
+	switch {
+	case f.origin == tracked && op.agentHas(f.path, f.content):
+		return true
+	case f.origin == tracked:
+		return op.addsNoSecret(f, op.committed(s, f.path, f.content))
+	case !op.agentHas(f.path, f.content):
+		return false
+	}
+	// A file that the operator has untracked, ignored or declared since is meant to be secret now.
+	return secrets.IsExample(f.path) || op.entries[f.path].Origin == untracked && !f.dropped && !withinAny(s.declared, f.path)
+}
+
+// addsNoSecret reports whether a stand-in would keep each line of a file that the agent cannot know already.
+func (op *operation) addsNoSecret(f *source, committed []byte) bool {
+	known := string(committed)
+	if known == string(f.content) {
+		return true
+	}
+	if e := op.entries[f.path]; e != nil && e.Origin&standIn == 0 && e.Base.Size <= smallFile {
+		given, _ := op.store.Bytes(e.Base.Blob) // without it, less is public
+		known += "\n" + string(given)
+	}
+	probe, err := op.newProbe()
+	if err != nil {
+		return false
+	}
+	kept, _ := probe.File(f.path, f.content, false)
+	harmless := map[string]bool{"": true}
+	for line := range strings.Lines(known + "\n" + string(kept)) {
+		harmless[strings.TrimSpace(line)] = true
+	}
+	for line := range strings.Lines(string(f.content)) {
+		if !harmless[strings.TrimSpace(line)] {
+			return false
+		}
+	}
+	return true
+}
+
+// restorable returns those of the files whose base the operator's latest commit holds.
+func (op *operation) restorable(names []string) (map[string]bool, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	s, err := op.scope()
+	if err != nil || s.repo == nil {
+		return nil, err
+	}
+	ids, err := s.repo.InHead(op.ctx, names)
+	found := map[string]bool{}
+	for name, id := range ids {
+		if base := op.base(name); base.Size <= largeFile {
+			content, err := op.store.Bytes(base.Blob)
+			found[name] = err == nil && history.IsBlob(id, content)
+		}
+	}
+	return found, err
+}

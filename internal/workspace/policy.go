@@ -1,0 +1,75 @@
+package workspace
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"sync"
+
+	"pisetup/internal/secrets"
+	"pisetup/internal/workspace/history"
+)
+
+// policy says what the agent's repository must not hold. It reads no entries, as the first copy makes them meanwhile.
+func (op *operation) policy(s *scope, sources []*source) history.Policy {
+	policy := history.Policy{
+		Limited: s.only != nil,
+		Allows:  s.allows,
+		Suspect: op.filter.Suspect,
+		IsSecret: func(name string, content []byte) bool {
+			return op.isSecret(name, content, s.isCommitted(name) || op.filter.Suspect(name) && secrets.IsExample(name))
+		},
+		IsPrivate: func(name string) bool { return !s.isTracked(name) && s.ignores(name, false) },
+		Budget:    op.searchBudget,
+		Settings:  fmt.Sprintf("%q", [][]string{s.only, op.options.Config.Hide, op.options.Config.Pass, s.declared}),
+		AtStart:   !op.synced,
+	}
+	faked := map[string]bool{}
+	for _, f := range sources {
+		if f.origin&standIn == 0 {
+			continue
+		}
+		if faked[f.path] = true; s.isCommitted(f.path) {
+			policy.Disguised = append(policy.Disguised, f.path)
+		} else {
+			policy.StandIns = append(policy.StandIns, f.path)
+		}
+	}
+	// given returns a tracked file if the agent gets it as it is.
+	given := func(name string) []byte {
+		if !s.isTracked(name) || !s.allows(name) || faked[name] || secrets.Omitted(name) {
+			return nil
+		}
+		content, _ := op.project.ReadFile(name, smallFile) // what cannot be read vouches for nothing
+		return content
+	}
+	policy.IsGiven = func(name, id string) bool { return history.IsBlob(id, given(name)) }
+
+	values := op.filter.Withheld()
+	for _, value := range values {
+		// The fake is keyed, so its digest lets nobody test a guess.
+		policy.Values = append(policy.Values, sha256.Sum256([]byte(op.filter.Text(value))))
+	}
+	holdsAny := searchFor(values)
+	// Withholding the history would not hide a value that stands in a file which the agent gets.
+	holdsUnseen := sync.OnceValue(func() func([]byte) bool {
+		unseen := slices.Clone(values)
+		for _, name := range s.tracked {
+			if content := given(name); holdsAny(content) {
+				unseen = slices.DeleteFunc(unseen, func(value string) bool { return searchFor([]string{value})(content) })
+			}
+		}
+		return searchFor(unseen)
+	})
+	policy.HoldsValue = func(content []byte) bool { return holdsAny(content) && holdsUnseen()(content) }
+	return policy
+}
+
+// searchFor returns a test of whether content holds one of the values, in any usual spelling.
+func searchFor(values []string) func(content []byte) bool {
+	redactor := secrets.NewRedactor(func() []string { return values }).OnlyKnown()
+	return func(content []byte) bool {
+		text := string(content)
+		return redactor.String(text) != text
+	}
+}
