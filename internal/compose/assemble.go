@@ -37,6 +37,8 @@ type assembler struct {
 	documents []*document
 	// envFiles are those that includes take their variables from.
 	envFiles []string
+	// folders says where each merged file's relative paths start.
+	folders map[string]string
 }
 
 // assemble merges files whose relative paths start from dir. The chain holds the including files.
@@ -57,6 +59,9 @@ func (a *assembler) add(model map[string]any, file, dir string, chain []string) 
 	documents, err := a.open(file)
 	if err != nil {
 		return err
+	}
+	if a.folders != nil {
+		a.folders[file] = dir
 	}
 	for _, doc := range documents {
 		if err := a.addDocument(model, doc, dir, append(slices.Clip(chain), file)); err != nil {

@@ -53,6 +53,7 @@ type Project struct {
 	files     *fileSet
 	documents []*document
 	envFiles  []string
+	folders   map[string]string
 	verbatim  func() map[string]any
 }
 
@@ -69,6 +70,10 @@ func Load(ctx context.Context, source *Source, options Options) (*Project, error
 func (p *Project) Reload(ctx context.Context, options Options) (*Project, error) {
 	return load(ctx, &fileSet{source: p.Source, top: p.Top, earlier: p.files}, options)
 }
+
+// FolderOf returns where a file's relative paths start: for an included one its
+// include's folder, and for one that is or would be merged with -f the first file's.
+func (p *Project) FolderOf(file string) string { return cmp.Or(p.folders[file], p.Source.ProjectDir) }
 
 // ReadFile reads a file that the project names, such as a Dockerfile, unless it lies outside Top.
 func (p *Project) ReadFile(path string) ([]byte, error) { return readWithin(p.Top, path) }
@@ -87,7 +92,7 @@ func load(ctx context.Context, files *fileSet, options Options) (project *Projec
 		}
 	}()
 
-	a := &assembler{ctx: ctx, source: source, files: files, env: maps.Clone(options.Env), required: map[string]bool{}}
+	a := &assembler{ctx: ctx, source: source, files: files, env: maps.Clone(options.Env), required: map[string]bool{}, folders: map[string]string{}}
 	name, err := a.projectName()
 	if err != nil {
 		return nil, err
@@ -104,7 +109,7 @@ func load(ctx context.Context, files *fileSet, options Options) (project *Projec
 	}
 	project = &Project{
 		Source: source, Files: slices.Clone(files.order), Top: files.top, Required: sortedKeys(a.required),
-		files: files, documents: a.documents, envFiles: a.envFiles,
+		files: files, documents: a.documents, envFiles: a.envFiles, folders: a.folders,
 	}
 	project.verbatim = sync.OnceValue(func() map[string]any {
 		// The same files have just passed a load that does strictly more.

@@ -12,9 +12,10 @@ import (
 
 // Paths inside the .pisetup folder.
 const (
-	skillFolder = "skills/project-exec"
-	scriptFile  = skillFolder + "/execute.sh"
-	promptFile  = "system-prompt.md"
+	executorFolder = "executor"
+	skillFolder    = "skills/project-exec"
+	scriptFile     = skillFolder + "/execute.sh"
+	promptFile     = "system-prompt.md"
 )
 
 // places gives the templates the paths inside the containers.
@@ -73,7 +74,12 @@ func Files(cfg *config.Config) (map[string][]byte, error) {
 		}
 	}
 	for name, source := range cmd.ExecutorSource() {
-		files[path.Join(config.Folder, "executor", name)] = source
+		files[path.Join(config.Folder, executorFolder, name)] = source
 	}
 	return files, nil
+}
+
+// WholeFolders are those in which every file counts, so that none may be added.
+func WholeFolders() []string {
+	return []string{path.Join(config.Folder, executorFolder), path.Join(config.Folder, skillFolder)}
 }

@@ -49,10 +49,10 @@ func breaksAgent(target string) bool {
 	return slices.ContainsFunc(needed, func(dir string) bool { return isWithin(dir, target) || isWithin(target, dir) })
 }
 
-// hostPath writes a path under Root as Compose resolves it: from the first Compose file's folder.
+// hostPath writes a path under Root as Compose resolves it in the output.
 func (o *override) hostPath(fromRoot string) string {
 	// Both are absolute, so there is always a way.
-	relative, _ := filepath.Rel(o.project.Source.ProjectDir, filepath.Join(o.facts.Root, fromRoot))
+	relative, _ := filepath.Rel(o.base, filepath.Join(o.facts.Root, fromRoot))
 	relative = filepath.ToSlash(relative)
 	if relative != "." && !isWithin(relative, "..") {
 		relative = "./" + relative

@@ -15,6 +15,7 @@ import (
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
 	"pisetup/internal/detect"
+	"pisetup/internal/realpath"
 )
 
 // The labels of generated services.
@@ -38,6 +39,8 @@ type override struct {
 	facts   *detect.Facts
 	// filesFolder is .pisetup, from Root.
 	filesFolder string
+	// base is where the output's relative paths start.
+	base string
 
 	Profiles, Context, ProxyInside, Runtime string
 	FilesMount                              mount
@@ -69,6 +72,7 @@ func Override(project *compose.Project, cfg *config.Config, facts *detect.Facts)
 	o := &override{
 		Config: cfg, places: containerPlaces, project: project, facts: facts,
 		filesFolder:      filepath.ToSlash(folder),
+		base:             project.FolderOf(filepath.Clean(realpath.From(project.Source.Dir, cfg.Compose.Output))),
 		Profiles:         yamlList([]string{cfg.Names.Profile}),
 		ProxyInside:      proxyInside(cfg),
 		Runtime:          Runtime(cfg.Isolation),

@@ -2,6 +2,7 @@ package project
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"pisetup/cmd/executor/layout"
+	"pisetup/internal/detect"
 )
 
 // rawService is a service's fields as written, good only for comparing.
@@ -49,7 +53,34 @@ func withoutOwnSettings(service rawService) rawService {
 var copiedFields = map[string]string{
 	"build": "build", "image": "image", "volumes": "mounts", "working_dir": "working directory",
 	"environment": "environment", "env_file": "env files", "command": "command", "entrypoint": "entrypoint",
-	"healthcheck": "health check", "depends_on": "dependencies", "platform": "platform",
+	"healthcheck": "health check", "depends_on": "dependencies", "platform": "platform", "shm_size": "shm_size",
+}
+
+// twinFields are those that only a twin takes.
+var twinFields = map[string]string{
+	"user": "user", "hostname": "hostname", "networks": "host names", "init": "init", "tty": "tty",
+	"stdin_open": "stdin_open", "tmpfs": "tmpfs", "stop_signal": "stop_signal",
+}
+
+func (p *Project) renameCause() string {
+	return fmt.Sprintf("the service %s is now %s", p.RenamedFrom, p.Config.App.Service)
+}
+
+func setting(service rawService, name string) string {
+	environment, _ := service["environment"].(rawService)
+	value, _ := environment[name].(string)
+	return value
+}
+
+// portsOf returns the executor's localhost ports that lead to a twin.
+func portsOf(executor rawService, twin detect.Twin) map[string]string {
+	ports := map[string]string{}
+	_ = json.Unmarshal([]byte(setting(executor, layout.EnvLocalhost)), &ports) // unset means none
+	maps.DeleteFunc(ports, func(_, address string) bool {
+		host, _, _ := strings.Cut(address, ":")
+		return !slices.Contains(twin.Hostnames, host)
+	})
+	return ports
 }
 
 // staleCause guesses what the user changed from how the generated services differ.
@@ -59,10 +90,18 @@ func (p *Project) staleCause() string {
 		return "your part of the file has changed around pisetup's blocks"
 	}
 	var causes, changed []string
+	if p.RenamedFrom != "" {
+		changed = append(changed, p.renameCause())
+	}
+	if p.Facts.App.Service != "" && setting(old[names.Executor], layout.EnvEntrypoint) != setting(fresh[names.Executor], layout.EnvEntrypoint) {
+		changed = append(changed, p.Facts.App.Service+"'s entrypoint changed")
+	}
 	originals := map[string]string{names.Executor: p.Facts.App.Service}
 	for _, twin := range p.Facts.Twins {
 		if originals[names.Twin(twin.Service)] = twin.Service; old[names.Twin(twin.Service)] == nil {
 			causes = append(causes, twin.Service+" is a new dependency")
+		} else if !maps.Equal(portsOf(old[names.Executor], twin), portsOf(fresh[names.Executor], twin)) {
+			changed = append(changed, twin.Service+"'s ports changed, which the executor has on localhost")
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(old)) {
@@ -79,6 +118,8 @@ func (p *Project) staleCause() string {
 			// A twin that comes or goes changes depends_on by itself.
 			if word, copied := copiedFields[field]; copied && (field != "depends_on" || len(causes) == 0) {
 				words = append(words, word)
+			} else if word, copied := twinFields[field]; copied && name != names.Executor {
+				words = append(words, word)
 			}
 		}
 		if len(words) > 0 {
@@ -86,7 +127,7 @@ func (p *Project) staleCause() string {
 		}
 	}
 	if causes = append(causes, changed...); len(causes) == 0 {
-		return "the config or pisetup's version changed"
+		return "a Compose file, a Dockerfile, the config or pisetup's version changed"
 	}
 	return strings.Join(causes, ", ")
 }

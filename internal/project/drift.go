@@ -2,11 +2,15 @@ package project
 
 import (
 	"bytes"
-	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"pisetup/internal/config"
+	"pisetup/internal/gen"
+	"pisetup/internal/splice"
 )
 
 // DriftKind says how a file differs from what pisetup would write.
@@ -46,7 +50,9 @@ func (p *Project) Drift() ([]Drift, error) {
 	}
 	if change, differs := p.manifestChange(p.freshManifest()); differs && change.Old == nil {
 		differences = append(differences, difference{change, Missing, "it was deleted or never committed"})
-	} else if differs && len(differences) == 0 {
+	} else if hasConflict(change.Old) {
+		differences = append(differences, difference{change, Stale, conflictCause})
+	} else if differs && !slices.ContainsFunc(differences, func(d difference) bool { return d.kind != "" }) {
 		differences = append(differences, difference{change, Stale, "its checksums are not those of the files"})
 	}
 	ignored := ignoreRules(p.Compose.Top)
@@ -69,7 +75,7 @@ func (p *Project) Drift() ([]Drift, error) {
 // differences are in the order in which to write them: what is referred to comes first.
 func (p *Project) differences() ([]difference, error) {
 	var all []difference
-	for _, list := range []func() ([]difference, error){p.configDifferences, p.fileDifferences, p.hostDifferences, p.leftovers} {
+	for _, list := range []func() ([]difference, error){p.configDifferences, p.fileDifferences, p.hostDifferences, p.leftovers, p.additions} {
 		differences, err := list()
 		if err != nil {
 			return nil, err
@@ -88,8 +94,7 @@ func (p *Project) configDifferences() ([]difference, error) {
 		return nil, err
 	}
 	renamed, err := config.SetService(old.content, p.Config.App.Service)
-	cause := fmt.Sprintf("the service %s is now %s", p.RenamedFrom, p.Config.App.Service)
-	return []difference{{ownedChange(p.Dir, config.Path, old.content, renamed), Stale, cause}}, err
+	return []difference{{ownedChange(p.Dir, config.Path, old.content, renamed), Stale, p.renameCause()}}, err
 }
 
 func (p *Project) fileDifferences() ([]difference, error) {
@@ -108,8 +113,13 @@ func (p *Project) fileDifferences() ([]difference, error) {
 			if !d.executable() || old.mode&0o100 != 0 && bytes.Equal(d.Old, d.New) {
 				continue
 			}
+		case hasConflict(d.Old):
+			d.kind, d.cause = Stale, conflictCause
 		case p.manifest.wrote(path, d.Old):
 			d.kind, d.cause = Stale, "the config or pisetup's version changed"
+			if p.RenamedFrom != "" {
+				d.cause = p.renameCause()
+			}
 		case len(p.manifest.sums[path]) == 0:
 			d.kind, d.cause = Edited, "it differs, and "+manifestPath+" does not say that pisetup wrote it"
 		default:
@@ -131,17 +141,21 @@ func (p *Project) hostDifferences() ([]difference, error) {
 		switch block := p.output.edited(); {
 		case change.Old == nil:
 			d.kind, d.cause = Missing, "it was deleted or never committed"
-		case len(p.output.blocks) == 0:
+		case len(p.output.Blocks) == 0:
 			d.kind, d.cause = Missing, "the sandbox's services are not in it"
 		case block != nil:
 			d.kind, d.cause = Edited, "pisetup's "+block.Section+" block was changed by hand"
+		case p.output.Conflicted:
+			d.kind, d.cause = Stale, conflictCause
+		case splice.SameData(change.Old, change.New):
+			// Only comments differ, such as what is left out.
 		default:
 			d.kind, d.cause = Stale, p.staleCause()
 		}
 		differences = append(differences, d)
 	}
 	for _, former := range p.formers {
-		change, err := former.change(p.Root, p.Dir, former.user)
+		change, err := former.change(p.Root, p.Dir, former.User)
 		if err != nil {
 			return nil, err
 		}
@@ -171,6 +185,29 @@ func (p *Project) leftovers() ([]difference, error) {
 		}
 		if old.content != nil {
 			differences = append(differences, d)
+		}
+	}
+	return differences, nil
+}
+
+// additions are the strangers in the folders that are built or loaded whole.
+// Neither Go nor Pi reads a hidden file, such as an editor leaves.
+func (p *Project) additions() (differences []difference, err error) {
+	for _, folder := range gen.WholeFolders() {
+		err := filepath.WalkDir(filepath.Join(p.Dir, folder), func(file string, entry fs.DirEntry, err error) error {
+			if entry == nil {
+				return nil // its files are reported as missing
+			}
+			path := p.relative(file)
+			if _, own := p.Files[path]; err != nil || own || entry.IsDir() || p.manifest.sums[path] != nil || strings.HasPrefix(entry.Name(), ".") {
+				return err
+			}
+			old, err := readOwned(p.Dir, path)
+			differences = append(differences, difference{ownedChange(p.Dir, path, old.content, nil), Edited, "it was added by hand to a generated folder"})
+			return err
+		})
+		if err != nil {
+			return nil, err
 		}
 	}
 	return differences, nil

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"pisetup/internal/compose"
@@ -50,29 +51,65 @@ func ignoreRules(top string) func(file string) bool {
 	}
 }
 
-// tracked returns those of the files that are in the index, by their paths from the top.
-func (r *repository) tracked(ctx context.Context, files []string) ([]string, error) {
+// git runs a command that only reads, and returns the names that it prints.
+func (r *repository) git(ctx context.Context, args ...string) ([]string, error) {
 	// A repository's config can name programs to run: a file system monitor, and
 	// a transport to fetch the objects that a partial clone lacks.
-	args := []string{"-C", r.top, "-c", "core.fsmonitor=", "--literal-pathspecs", "ls-files", "-z", "--"}
-	fixed := len(args)
-	for _, file := range files {
-		if name, inside := realpath.Under(r.top, file); inside {
-			args = append(args, name, relativeTo(r.top, file))
-		}
-	}
-	if len(args) == fixed {
-		return nil, nil
-	}
-	git := exec.CommandContext(ctx, "git", args...)
+	git := exec.CommandContext(ctx, "git", append([]string{"-C", r.top, "-c", "core.fsmonitor="}, args...)...)
 	git.Env = []string{"HOME=" + os.Getenv("HOME"), "XDG_CONFIG_HOME=" + os.Getenv("XDG_CONFIG_HOME"),
 		"GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0"}
 	out, err := git.Output()
 	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		err = errors.New(strings.TrimSpace(string(exit.Stderr)))
+		err = fmt.Errorf("%w: %s", err, strings.TrimSpace(string(exit.Stderr)))
 	}
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
+}
+
+// names are a file's paths from the top: where it really is, and as it is called.
+func (r *repository) names(file string) []string {
+	if name, inside := realpath.Under(r.top, file); inside {
+		return []string{name, relativeTo(r.top, file)}
+	}
+	return nil
+}
+
+func (r *repository) list(ctx context.Context, files []string, flags ...string) ([]string, error) {
+	var names []string
+	for _, file := range files {
+		names = append(names, r.names(file)...)
+	}
+	if len(names) == 0 {
+		return nil, nil
+	}
+	return r.git(ctx, slices.Concat([]string{"--literal-pathspecs", "ls-files", "-z"}, flags, []string{"--"}, names)...)
+}
+
+// tracked returns those of the files that are in the index, by their paths from the top.
+func (r *repository) tracked(ctx context.Context, files []string) ([]string, error) {
+	names, err := r.list(ctx, files)
 	if err != nil {
 		return nil, hint.Wrap(fmt.Errorf("cannot ask git which files it tracks: %w", err), "a private setup needs a working `git ls-files`")
 	}
-	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), nil
+	return names, nil
+}
+
+// ignored returns those of the files that git ignores, by any of its rules, and does not track.
+func (r *repository) ignored(ctx context.Context, files []string) ([]string, error) {
+	names, err := r.list(ctx, files, "--others", "--ignored", "--exclude-standard")
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		// A repository within an ignored folder is listed as one folder.
+		return !slices.ContainsFunc(names, func(name string) bool {
+			return slices.ContainsFunc(r.names(file), func(own string) bool { return compose.Within(name, own) })
+		})
+	}), err
+}
+
+// wouldIgnore is ignored for the place that a write to file goes, which need not exist.
+func (r *repository) wouldIgnore(ctx context.Context, file string) (bool, error) {
+	name, _ := realpath.Under(r.top, file)
+	_, err := r.git(ctx, "check-ignore", "--quiet", "--", "./"+name)
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed && exit.ExitCode() == 1 {
+		return false, nil
+	}
+	return err == nil, err
 }

@@ -3,7 +3,6 @@ package project
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -18,8 +17,7 @@ import (
 type hostFile struct {
 	path    string
 	content []byte // nil if there is no such file
-	user    []byte
-	blocks  []splice.Block
+	splice.File
 }
 
 // hosts is what earlier runs of generate left on disk.
@@ -28,6 +26,8 @@ type hosts struct {
 	// formers hold blocks too, but are no longer the output.
 	formers  []*hostFile
 	manifest *manifest
+	// moved has the formers judged as they will be, without their blocks.
+	moved bool
 }
 
 func readHosts(source *compose.Source, output string) (h *hosts, err error) {
@@ -42,9 +42,9 @@ func readHosts(source *compose.Source, output string) (h *hosts, err error) {
 	return h, err
 }
 
-// filesWithBlocks looks wherever pisetup may have written: in the files given,
-// in the overrides beside them, and where the manifest says.
-func filesWithBlocks(dir string, m *manifest, files []string, except string) ([]*hostFile, error) {
+// placesForBlocks are wherever pisetup may have written: the files given, the
+// overrides beside them, and where the manifest says.
+func placesForBlocks(dir string, m *manifest, files []string) []string {
 	candidates := slices.Clone(files)
 	for _, name := range m.outputs {
 		candidates = append(candidates, absolute(dir, name))
@@ -55,11 +55,15 @@ func filesWithBlocks(dir string, m *manifest, files []string, except string) ([]
 			candidates = append(candidates, filepath.Join(filepath.Dir(files[0]), name))
 		}
 	}
+	return candidates
+}
+
+func filesWithBlocks(dir string, m *manifest, files []string, except string) ([]*hostFile, error) {
 	excepted, _ := realpath.Resolve(except)
 	seen := map[string]bool{excepted: true}
 	top := compose.Top(dir)
 	var found []*hostFile
-	for _, path := range candidates {
+	for _, path := range placesForBlocks(dir, m, files) {
 		resolved, _ := realpath.Resolve(path)
 		if _, inside := realpath.Under(top, path); !inside || seen[resolved] {
 			continue
@@ -69,7 +73,7 @@ func filesWithBlocks(dir string, m *manifest, files []string, except string) ([]
 		if err != nil {
 			return nil, err
 		}
-		if len(file.blocks) > 0 {
+		if len(file.Blocks) > 0 {
 			found = append(found, file)
 		}
 	}
@@ -85,8 +89,8 @@ func readHostFile(dir, path string) (*hostFile, error) {
 		return nil, hint.Wrap(err, "make %s a readable Compose file, or remove it", relativeTo(dir, path))
 	}
 	file.content = append([]byte{}, content...)
-	if file.user, file.blocks, err = splice.Strip(file.content); err != nil {
-		return nil, fmt.Errorf("%s: %w", relativeTo(dir, path), err)
+	if file.File, err = splice.Read(file.content); err != nil {
+		return nil, inFile(relativeTo(dir, path), err)
 	}
 	return file, nil
 }
@@ -95,8 +99,8 @@ func readHostFile(dir, path string) (*hostFile, error) {
 func (h *hosts) userParts() map[string][]byte {
 	overlay := map[string][]byte{}
 	for _, file := range append([]*hostFile{h.output}, h.formers...) {
-		if file.content == nil || len(file.blocks) > 0 {
-			overlay[file.path] = splice.Hide(file.content, file.blocks)
+		if file.content == nil || len(file.Blocks) > 0 {
+			overlay[file.path] = file.Hidden()
 		}
 	}
 	return overlay
@@ -105,12 +109,12 @@ func (h *hosts) userParts() map[string][]byte {
 // with returns the file with generated in it. That is the file as it stands if
 // it differs only in where the blocks are, or in indent or line ends.
 func (f *hostFile) with(generated []byte) ([]byte, error) {
-	fresh, err := splice.Insert(f.user, generated)
-	if err != nil || f.content == nil || bytes.Equal(fresh, f.content) {
+	fresh, err := f.With(generated)
+	if err != nil || f.content == nil || f.Conflicted || bytes.Equal(fresh, f.content) {
 		return fresh, err
 	}
 	_, blocks, err := splice.Strip(fresh)
-	if err == nil && f.edited() == nil && slices.Equal(sums(blocks), sums(f.blocks)) && splice.SameData(fresh, f.content) {
+	if err == nil && f.edited() == nil && slices.Equal(sums(blocks), sums(f.Blocks)) && splice.SameData(fresh, f.content) {
 		return f.content, nil
 	}
 	return fresh, err
@@ -127,8 +131,8 @@ func sums(blocks []splice.Block) []string {
 
 // edited returns the first block that was changed by hand, or nil.
 func (f *hostFile) edited() *splice.Block {
-	if i := slices.IndexFunc(f.blocks, func(block splice.Block) bool { return block.Edited }); i >= 0 {
-		return &f.blocks[i]
+	if i := slices.IndexFunc(f.Blocks, func(block splice.Block) bool { return block.Edited }); i >= 0 {
+		return &f.Blocks[i]
 	}
 	return nil
 }

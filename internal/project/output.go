@@ -19,12 +19,34 @@ const ownFile = "compose.pisetup.yaml"
 
 // findSource ignores the shell's COMPOSE_FILE, so that every machine gets the same answer.
 func findSource(dir string, settings config.Compose) (*compose.Source, error) {
-	// The output may be listed before it is first written, or be ignored by git.
+	// The output may be listed before it is first written, and a checkout lacks what git ignores.
+	var absent []string
 	files := slices.DeleteFunc(slices.Clone(settings.Files), func(name string) bool {
-		_, err := os.Lstat(absolute(dir, name))
-		return err != nil && settings.Output != "" && absolute(dir, name) == absolute(dir, settings.Output)
+		file := absolute(dir, name)
+		_, err := os.Lstat(file)
+		isOutput := settings.Output != "" && file == absolute(dir, settings.Output)
+		if err == nil || !isOutput && (name == settings.Files[0] || !ignoreRules(compose.Top(dir))(file)) {
+			return false
+		}
+		absent = append(absent, file)
+		return true
 	})
-	return compose.Find(dir, files, "")
+	source, err := compose.Find(dir, files, "")
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range absent {
+		if isOverride(file) && filepath.Dir(file) == source.ProjectDir && !slices.Contains(source.Files, source.Override) {
+			source.Override = file
+		}
+	}
+	return source, nil
+}
+
+// listsOverride holds for an override that is named, even if this checkout lacks it.
+func listsOverride(source *compose.Source, settings config.Compose) bool {
+	return slices.Contains(source.Files, source.Override) ||
+		slices.ContainsFunc(settings.Files, func(name string) bool { return absolute(source.Dir, name) == source.Override })
 }
 
 func absolute(dir, name string) string { return filepath.Clean(realpath.From(dir, name)) }
@@ -33,7 +55,7 @@ func outputOf(source *compose.Source, settings config.Compose) string {
 	switch {
 	case settings.Output != "":
 		return absolute(source.Dir, settings.Output)
-	case len(settings.Files) > 0 && !slices.Contains(source.Files, source.Override):
+	case len(settings.Files) > 0 && !listsOverride(source, settings):
 		return ownFileOf(source, settings)
 	}
 	return source.Override
@@ -53,7 +75,7 @@ func chooseOutput(ctx context.Context, source *compose.Source, settings *config.
 		return nil
 	}
 	_, inside := realpath.Under(absolute(source.Dir, settings.Root), source.ProjectDir)
-	usable := inside && (!source.Explicit || slices.Contains(source.Files, source.Override))
+	usable := inside && (!source.Explicit || listsOverride(source, *settings))
 	if repo := findRepository(source.Dir); usable && settings.Private && repo != nil {
 		tracked, err := repo.tracked(ctx, []string{source.Override})
 		if err != nil {
@@ -75,6 +97,9 @@ func (p *Project) Advice() string {
 	}
 	var command strings.Builder
 	for _, file := range append(slices.Clone(source.Files), p.Output) {
+		if slices.ContainsFunc(p.formers, func(former *hostFile) bool { return former.path == file && former.User == nil }) {
+			continue // it goes with its blocks
+		}
 		name := p.relative(file)
 		if strings.ContainsAny(name, " '\"$`\\&|;<>()*?[]#~!\t\n") {
 			name = "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
@@ -99,7 +124,7 @@ func (p *Project) displacement() *rules.Displacement {
 			Message: "COMPOSE_FILE leaves out " + p.relative(p.Output)}
 	}
 	for _, former := range p.formers {
-		if isOverride(former.path) && len(p.output.blocks) == 0 && p.output.content != nil {
+		if !p.moved && isOverride(former.path) && len(p.output.Blocks) == 0 && p.output.content != nil {
 			return &rules.Displacement{File: p.Output,
 				Message: fmt.Sprintf("%s displaces %s, which holds the sandbox", p.relative(p.Output), p.relative(former.path))}
 		}

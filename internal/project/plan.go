@@ -57,6 +57,10 @@ type Plan struct {
 	Findings []rules.Finding
 	// Kept lists the hand-edited files that a removal leaves.
 	Kept []string
+	// Unreached lists the links out of the project behind which a removal leaves blocks.
+	Unreached []string
+	// Resolved lists the files whose merge conflict it ends.
+	Resolved []string
 
 	dir string
 	// interim is the manifest to have in place while the files change, if one is needed.
@@ -86,7 +90,12 @@ func (p *Project) Plan(options WriteOptions) (*Plan, error) {
 	if err := p.checkNamesAreFree(); err != nil {
 		return nil, err
 	}
-	merged, err := p.Merged(ctx, nil)
+	if err := p.refuseIgnoredInputs(); err != nil {
+		return nil, err
+	}
+	written := *p
+	written.hosts = &hosts{output: p.output, formers: p.formers, moved: true}
+	findings, err := written.findingsWith(ctx, p.spliced)
 	if err != nil {
 		return nil, err
 	}
@@ -94,9 +103,7 @@ func (p *Project) Plan(options WriteOptions) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	written := *p
-	written.hosts = &hosts{output: p.output}
-	plan := &Plan{dir: p.Dir, Findings: written.Check(merged, false)}
+	plan := &Plan{dir: p.Dir, Findings: findings}
 	if options.Config != nil {
 		old, err := readOwned(p.Dir, config.Path)
 		if err != nil {
@@ -120,6 +127,11 @@ func (p *Project) Plan(options WriteOptions) (*Plan, error) {
 	if final, differs := p.manifestChange(fresh); differs {
 		interim, _ := p.manifestChange(fresh.union(p.manifest))
 		plan.interim, plan.Changes = &interim, append(plan.Changes, final)
+	}
+	for _, change := range plan.Changes {
+		if hasConflict(change.Old) {
+			plan.Resolved = append(plan.Resolved, change.Path)
+		}
 	}
 	return plan, p.planPrivacy(ctx, plan)
 }

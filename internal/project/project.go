@@ -4,7 +4,7 @@ package project
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"path/filepath"
 
 	"pisetup/internal/compose"
@@ -12,7 +12,7 @@ import (
 	"pisetup/internal/detect"
 	"pisetup/internal/gen"
 	"pisetup/internal/hint"
-	"pisetup/internal/rules"
+	"pisetup/internal/splice"
 )
 
 // Project is a project with everything rendered in memory.
@@ -22,7 +22,9 @@ type Project struct {
 	Config    *config.Config
 	// Compose is the user's part only.
 	Compose *compose.Project
-	Facts   *detect.Facts
+	// Inputs is as much of it as Facts and the output come from.
+	Inputs Inputs
+	Facts  *detect.Facts
 	// Files are the generated files but the override, by their path from Dir.
 	Files map[string][]byte
 	// Output is the absolute path of the file that takes the sandbox's services.
@@ -39,7 +41,7 @@ type Project struct {
 func Open(ctx context.Context, dir string) (*Project, error) {
 	cfg, err := config.Load(dir)
 	if err != nil {
-		return nil, err
+		return nil, explainConflict(dir, err)
 	}
 	source, err := findSource(dir, cfg.Compose)
 	if err != nil {
@@ -52,7 +54,8 @@ func Open(ctx context.Context, dir string) (*Project, error) {
 }
 
 // New is Open for a config that is not saved yet. Where the override cannot
-// take the sandbox, it sets cfg.Compose.Output.
+// take the sandbox, it sets cfg.Compose.Output. It drops the ignored files that
+// it leaves out from cfg.Compose.Files.
 func New(ctx context.Context, dir string, cfg *config.Config) (*Project, error) {
 	return NewAfter(ctx, dir, cfg, nil)
 }
@@ -67,7 +70,16 @@ func NewAfter(ctx context.Context, dir string, cfg *config.Config, earlier *User
 	if err := chooseOutput(ctx, source, &cfg.Compose); err != nil {
 		return nil, err
 	}
-	return build(ctx, source, cfg, earlier)
+	p, err := build(ctx, source, cfg, earlier)
+	if errors.Is(err, splice.ErrNoRoom) && cfg.Compose.Output == "" {
+		cfg.Compose.Output = relativeTo(source.Dir, ownFileOf(source, cfg.Compose))
+		p, err = build(ctx, source, cfg, earlier)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.forgetIgnored()
+	return p, nil
 }
 
 func build(ctx context.Context, source *compose.Source, cfg *config.Config, earlier *UserPart) (p *Project, err error) {
@@ -81,19 +93,19 @@ func build(ctx context.Context, source *compose.Source, cfg *config.Config, earl
 			return nil, err
 		}
 	}
-	p.Compose = part.Compose
-	if p.Facts, err = detect.Gather(p.Compose, cfg); err != nil {
+	p.Compose, p.Inputs = part.Compose, part.Inputs(ctx, cfg.Compose)
+	if p.Facts, err = detect.Gather(p.Inputs.Compose, cfg); err != nil {
 		return nil, err
 	}
 	if p.Root, p.RenamedFrom = p.Facts.Root, p.Facts.RenamedFrom; p.RenamedFrom != "" {
 		cfg.App.Service = p.Facts.App.Service
 	}
-	generated, err := gen.Override(p.Compose, cfg, p.Facts)
+	generated, err := gen.Override(p.Inputs.Compose, cfg, p.Facts)
 	if err != nil {
 		return nil, err
 	}
 	if p.spliced, err = p.output.with(generated); err != nil {
-		return nil, fmt.Errorf("%s: %w", p.relative(p.Output), err)
+		return nil, explainConflict(p.Dir, inFile(p.relative(p.Output), err))
 	}
 	p.Files, err = generatedFiles(cfg)
 	return p, err
@@ -110,38 +122,13 @@ func generatedFiles(cfg *config.Config) (map[string][]byte, error) {
 
 // Merged loads the project with the sandbox as pisetup would write it now.
 func (p *Project) Merged(ctx context.Context, env map[string]string) (*compose.Project, error) {
-	return p.mergedWith(ctx, p.spliced, env)
+	return p.merge(ctx, p.Compose, p.spliced, env)
 }
 
-// AsEdited is Merged with any hand edits to the generated services, and with
-// the variables' defaults. Edits that break the file are left to Drift.
-func (p *Project) AsEdited(ctx context.Context) (*compose.Project, error) {
-	if p.output.edited() != nil {
-		if merged, err := p.mergedWith(ctx, p.output.content, nil); err == nil {
-			return merged, nil
-		}
-	}
-	return p.Merged(ctx, nil)
-}
-
-func (p *Project) mergedWith(ctx context.Context, output []byte, env map[string]string) (*compose.Project, error) {
+func (p *Project) merge(ctx context.Context, user *compose.Project, output []byte, env map[string]string) (*compose.Project, error) {
 	overlay := p.userParts()
 	overlay[p.Output] = output
-	return p.Compose.Reload(ctx, compose.Options{Overlay: overlay, Extra: []string{p.Output}, Env: env})
-}
-
-// Check holds a merged model to the rules.
-func (p *Project) Check(merged *compose.Project, rootless bool) []rules.Finding {
-	in := rules.Input{
-		Model: merged.Model, Position: merged.Position,
-		UserModel: p.Compose.Model, UserPosition: p.Compose.Position,
-		Config: p.Config, Dir: p.Dir, Root: p.Root, Rootless: rootless,
-		ProxyEnv: gen.ProxyEnv(p.Config, p.Facts), Displaced: p.displacement(),
-	}
-	for _, twin := range p.Facts.Twins {
-		in.Twins = append(in.Twins, twin.Service)
-	}
-	return rules.Check(in)
+	return user.Reload(ctx, compose.Options{Overlay: overlay, Extra: []string{p.Output}, Env: env})
 }
 
 func (p *Project) relative(path string) string { return relativeTo(p.Dir, path) }

@@ -8,6 +8,7 @@ import (
 
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
+	"pisetup/internal/realpath"
 )
 
 // Removal plans to take out what pisetup added to the project at dir. It works
@@ -39,7 +40,7 @@ func Removal(dir string) (*Plan, error) {
 		old, err := readOwned(dir, path)
 		switch {
 		case err == nil && old.content == nil:
-		case err == nil && (!mayOwn(path) || m.wrote(path, old.content)):
+		case err == nil && (!mayOwn(path) || m.wrote(path, old.content) || hasConflict(old.content)):
 			plan.Changes = append(plan.Changes, ownedChange(dir, path, old.content, nil))
 		default:
 			plan.Kept = append(plan.Kept, path)
@@ -58,14 +59,22 @@ func (p *Plan) removeBlocks(m *manifest, named []string) error {
 	if err != nil {
 		return err
 	}
+	top := compose.Top(p.dir)
+	for _, path := range distinct(placesForBlocks(p.dir, m, named)) {
+		if _, inside := realpath.Under(top, path); !inside && compose.Within(top, path) {
+			if file, err := readHostFile(p.dir, path); err == nil && len(file.Blocks) > 0 {
+				p.Unreached = append(p.Unreached, relativeTo(p.dir, path))
+			}
+		}
+	}
 	var edits []byte
 	for _, file := range files {
-		change, err := file.change(compose.Top(p.dir), p.dir, file.user)
+		change, err := file.change(top, p.dir, file.User)
 		if err != nil {
 			return err
 		}
 		p.Changes = append(p.Changes, change)
-		for _, block := range file.blocks {
+		for _, block := range file.Blocks {
 			if block.Edited {
 				edits = fmt.Appendf(edits, "# From %q:\n%s\n", change.Path, block.Text)
 			}
@@ -99,7 +108,7 @@ func LooseEnds(ctx context.Context, dir string) []string {
 		}
 	}
 	output := outputOf(loaded.Source, cfg.Compose)
-	if file, err := readHostFile(dir, output); err != nil || file.user != nil {
+	if file, err := readHostFile(dir, output); err != nil || file.User != nil {
 		return ends
 	}
 	if slices.Contains(loaded.Files, output) && !slices.Contains(loaded.Source.Files, output) {

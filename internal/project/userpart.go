@@ -16,8 +16,10 @@ type UserPart struct {
 
 	// What it was loaded from, besides the user's own files.
 	source *compose.Source
-	output []byte
+	output *hostFile
 	hidden map[string][]byte
+	// ignored are those of its files that git ignores, the output aside.
+	ignored []string
 }
 
 // LoadUserPart loads the user's part of the Compose project in dir.
@@ -43,12 +45,16 @@ func LoadCompose(ctx context.Context, dir string, settings config.Compose) (*com
 }
 
 func loadUserPart(ctx context.Context, source *compose.Source, hosts *hosts) (part *UserPart, err error) {
-	part = &UserPart{source: source, output: hosts.output.content, hidden: hosts.userParts()}
-	part.Compose, err = compose.Load(ctx, source, compose.Options{Overlay: part.hidden, Partial: true})
-	return part, err
+	part = &UserPart{source: source, output: hosts.output, hidden: hosts.userParts()}
+	if part.Compose, err = compose.Load(ctx, source, compose.Options{Overlay: part.hidden, Partial: true}); err != nil {
+		return nil, explainConflict(source.Dir, err)
+	}
+	part.ignored = ignoredInputs(ctx, part.Compose, hosts.output)
+	return part, nil
 }
 
 func (u *UserPart) standsFor(source *compose.Source, hosts *hosts) bool {
-	return u != nil && reflect.DeepEqual(u.source, source) && bytes.Equal(u.output, hosts.output.content) &&
+	return u != nil && reflect.DeepEqual(u.source, source) && u.output.path == hosts.output.path &&
+		bytes.Equal(u.output.content, hosts.output.content) &&
 		maps.EqualFunc(u.hidden, hosts.userParts(), bytes.Equal)
 }

@@ -68,3 +68,16 @@ func child(mapping *yaml.Node, name string) (key, value *yaml.Node) {
 	}
 	return nil, nil
 }
+
+// lineOf returns the line of the key at path, or of the nearest above it that is written out.
+func lineOf(node *yaml.Node, path ...string) int {
+	line := node.Line
+	for _, name := range path {
+		key, value := child(node, name)
+		if key == nil {
+			break
+		}
+		node, line = value, key.Line
+	}
+	return line
+}

@@ -177,8 +177,8 @@ func TestLaterEdits(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for user, want := range map[string]string{
-		"services:\n  proxy: {}\n":             "services.proxy is defined here",
-		"networks: !reset {}\n":                "line 1 resets networks",
+		"services:\n  proxy: {}\n":             "line 2: services.proxy is defined here",
+		"networks: !reset {}\n":                "line 1: the sandbox cannot be added to this file: it resets networks",
 		"x-all: &all {a: {}}\nservices: *all":  "without changing what it means",
 		"services: &all\n  a: {}\nx-b: *all\n": "without changing what it means",
 		"services: [a]\n":                      "without changing what it means",

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"pisetup/internal/hint"
 )
 
 const repairMarkers = "restore the marker lines from version control, or delete the whole block and run `pisetup generate`"
@@ -19,7 +17,7 @@ func Strip(file []byte) (user []byte, blocks []Block, err error) {
 	wasEmpty := false
 	for i := 0; i < len(lines); {
 		if startsWith(lines[i], endMarker) {
-			return nil, nil, hint.Errorf(repairMarkers, "line %d ends a block of pisetup's that never began", i+1)
+			return nil, nil, faultAt(i+1, repairMarkers, "this ends a block of pisetup's that never began")
 		}
 		if !startsWith(lines[i], beginMarker) {
 			kept = append(kept, lines[i])
@@ -28,7 +26,7 @@ func Strip(file []byte) (user []byte, blocks []Block, err error) {
 		}
 		found, err := readBlock(lines, i)
 		if err != nil {
-			return nil, nil, hint.Wrap(fmt.Errorf("line %d: %w", i+1, err), repairMarkers)
+			return nil, nil, faultAt(i+1, repairMarkers, "%w", err)
 		}
 		blocks, wasEmpty, i = append(blocks, found.Block), wasEmpty || found.has(flagEmpty), found.end
 		kept = append(kept, found.restored...)

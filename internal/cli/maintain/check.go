@@ -85,11 +85,9 @@ func inspect(ctx context.Context, app *ui.App) (r report) {
 	if err != nil {
 		return report{dir: r.dir, err: err}
 	}
-	merged, err := p.AsEdited(ctx)
-	if err != nil {
-		return report{dir: r.dir, err: err}
+	if r.findings, r.err = p.Findings(ctx); r.err != nil {
+		return r
 	}
-	r.findings = p.Check(merged, false)
 	r.drift, r.err = p.Drift()
 	return r
 }

@@ -2,11 +2,14 @@ package maintain
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"pisetup/internal/cli/brief"
 	"pisetup/internal/cli/ui"
+	"pisetup/internal/config"
 	"pisetup/internal/project"
 	"pisetup/internal/rules"
 	"pisetup/internal/termtext"
@@ -49,6 +52,14 @@ func generate(ctx context.Context, app *ui.App, options generateOptions) error {
 	if p.RenamedFrom != "" {
 		app.Notef("The service %s is gone, so the app is now %s.", p.RenamedFrom, p.Config.App.Service)
 	}
+	if note := p.IgnoredNote(); note != "" {
+		app.Warnf("%s", termtext.Line(note))
+	}
+	if len(plan.Changes) > 0 {
+		for _, left := range p.NewlyLeftOut() {
+			app.Notef("%s", termtext.Line("Left out "+left.Service+"'s "+left.Field+": "+left.Reason+"."))
+		}
+	}
 	switch {
 	case len(plan.Changes) == 0:
 		app.Notef("The generated files are up to date.")
@@ -74,14 +85,45 @@ func generate(ctx context.Context, app *ui.App, options generateOptions) error {
 	return nil
 }
 
+// What a plan does to a file.
+const (
+	created  = "created"
+	updated  = "updated"
+	resolved = "resolved the merge conflict in"
+	deleted  = "deleted"
+)
+
+// listChanges counts the files in .pisetup where there are many, but names those that lose hand edits.
 func listChanges(app *ui.App, plan *project.Plan) {
-	for _, change := range plan.Changes {
-		verb := "updated"
-		if change.Old == nil {
-			verb = "created"
-		} else if change.New == nil {
-			verb = "deleted"
+	const most = 5
+	for _, verb := range []string{created, updated, resolved, deleted} {
+		var named, ours []string
+		for _, change := range plan.Changes {
+			switch {
+			case verbOf(plan, change) != verb:
+			case strings.HasPrefix(change.Path, config.Folder+"/") && !slices.Contains(plan.Overwritten, change.Path):
+				ours = append(ours, change.Path)
+			default:
+				named = append(named, change.Path)
+			}
 		}
-		app.Notef("%s %s", verb, termtext.Line(change.Path))
+		if len(ours) > most {
+			ours = []string{ui.Count(len(ours), "file") + " in " + config.Folder}
+		}
+		for _, name := range append(named, ours...) {
+			app.Notef("%s %s", verb, termtext.Line(name))
+		}
 	}
+}
+
+func verbOf(plan *project.Plan, change project.Change) string {
+	switch {
+	case change.Old == nil:
+		return created
+	case change.New == nil:
+		return deleted
+	case slices.Contains(plan.Resolved, change.Path):
+		return resolved
+	}
+	return updated
 }

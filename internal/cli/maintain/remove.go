@@ -80,6 +80,9 @@ func remove(ctx context.Context, app *ui.App, purge Purge, yes bool) error {
 	for _, path := range plan.Kept {
 		app.Warnf("kept %s, which has your edits", termtext.Line(path))
 	}
+	for _, path := range plan.Unreached {
+		app.Warnf("%s leads out of the project, so pisetup's blocks are still in it; delete them, from each `# >>> pisetup` to its `# <<< pisetup`", termtext.Line(path))
+	}
 	for _, end := range looseEnds {
 		app.Warnf("%s; take that out, or Compose will not load the project", termtext.Line(end))
 	}

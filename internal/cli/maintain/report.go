@@ -2,7 +2,6 @@ package maintain
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,7 +10,6 @@ import (
 
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/compose"
-	"pisetup/internal/config"
 	"pisetup/internal/hint"
 	"pisetup/internal/project"
 	"pisetup/internal/realpath"
@@ -76,17 +74,6 @@ func summarise(app *ui.App, r report) {
 	app.Notef("%s.", summary)
 }
 
-// placeOf returns the file and line that an error is about, if it names them.
-func placeOf(err error) (file string, line int) {
-	if fault, ok := errors.AsType[*config.Error](err); ok {
-		return fault.File, fault.Line
-	}
-	if fault, ok := errors.AsType[*compose.FileError](err); ok {
-		return fault.File, fault.Line
-	}
-	return "", 0
-}
-
 func printJSON(app *ui.App, r report) error {
 	type failure struct {
 		Message string `json:"message"`
@@ -102,7 +89,7 @@ func printJSON(app *ui.App, r report) error {
 		Error    *failure        `json:"error,omitempty"`
 	}{1, r.err == nil && r.problems() == 0, append([]project.Drift{}, r.drift...), append([]rules.Finding{}, r.findings...), nil}
 	if r.err != nil {
-		file, line := placeOf(r.err)
+		file, line := project.PlaceOf(r.err)
 		result.Error = &failure{r.err.Error(), hint.Of(r.err), file, line}
 	}
 	return app.PrintJSON(result)
@@ -124,7 +111,7 @@ func printGitHub(app *ui.App, r report) error {
 		app.Printf("::%s %s::%s", level, properties, data.Replace(message))
 	}
 	if r.err != nil {
-		file, line := placeOf(r.err)
+		file, line := project.PlaceOf(r.err)
 		annotate("error", file, line, "could not check", strings.TrimSpace(r.err.Error()+"\n"+hint.Of(r.err)))
 	}
 	for _, drift := range r.drift {

@@ -40,7 +40,7 @@ With --json it prints {"service": NAME or null, "candidates": [{"name", "score",
 }
 
 func runDetect(ctx context.Context, app *ui.App, opts detectOptions) error {
-	site, err := locate(ctx, app, opts.files)
+	site, err := locate(ctx, app, opts.files, nil)
 	if err != nil {
 		return err
 	}

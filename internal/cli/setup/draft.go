@@ -37,6 +37,7 @@ func newDraft(ctx context.Context, app *ui.App, site *site, choice config.App) (
 		newStacks = without(d.cfg.Stacks, site.saved.Stacks...)
 	}
 	d.cfg.Compose.Files = site.files
+	d.cfg.Compose.Private = d.cfg.Compose.Private || len(site.madeFromIgnored) > 0
 
 	untouched := *d.cfg
 	untouched.Twins = config.Twins{}

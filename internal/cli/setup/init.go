@@ -43,7 +43,11 @@ Set ACCESSIBLE=1 for plain questions that suit a screen reader.`,
 }
 
 func runInit(ctx context.Context, app *ui.App, opts *initOptions) error {
-	site, err := locate(ctx, app, opts.files)
+	var private *bool
+	if opts.given("private") {
+		private = &opts.private
+	}
+	site, err := locate(ctx, app, opts.files, private)
 	if err != nil {
 		return err
 	}

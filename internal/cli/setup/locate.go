@@ -22,12 +22,15 @@ type site struct {
 	// compose is the user's own part, without what pisetup wrote earlier.
 	compose *compose.Project
 	loaded  *project.UserPart
+	// madeFromIgnored are the files that git ignores, if the project does not load without them.
+	madeFromIgnored []string
 	// saved and savedText are nil before the first init.
 	saved     *config.Config
 	savedText []byte
 }
 
-func locate(ctx context.Context, app *ui.App, fileFlags []string) (*site, error) {
+// locate takes the saved config's word on whether the setup is private, unless that is given.
+func locate(ctx context.Context, app *ui.App, fileFlags []string, private *bool) (*site, error) {
 	s := &site{}
 	source, findErr := compose.Find(app.Dir, fileFlags, os.Getenv("COMPOSE_FILE"))
 	if findErr == nil {
@@ -56,12 +59,19 @@ func locate(ctx context.Context, app *ui.App, fileFlags []string) (*site, error)
 			settings.Files = append(settings.Files, filepath.ToSlash(relative))
 		}
 	}
+	if private != nil {
+		settings.Private = *private
+	}
 	s.files = settings.Files
 	var err error
 	if s.loaded, err = project.LoadUserPart(ctx, s.dir, settings); err != nil {
 		return nil, err
 	}
-	s.compose = s.loaded.Compose
+	inputs := s.loaded.Inputs(ctx, settings)
+	s.compose = inputs.Compose
+	if inputs.Needed {
+		s.madeFromIgnored = inputs.Ignored
+	}
 	return s, nil
 }
 
@@ -71,7 +81,7 @@ func (s *site) readConfig() (err error) {
 	} else if err != nil {
 		return err
 	}
-	s.saved, err = config.Parse(config.Path, s.savedText)
+	s.saved, err = project.ParseConfig(s.dir, s.savedText)
 	return err
 }
 

@@ -42,6 +42,12 @@ func printSummary(app *ui.App, d *draft, proj *project.Project, asking bool) {
 			row("Isolation", string(cfg.Isolation)),
 		)
 	}
+	if note := proj.IgnoredNote(); note != "" {
+		app.Warnf("%s", termtext.Line(note))
+	}
+	if ignored := d.site.madeFromIgnored; len(ignored) > 0 {
+		app.Warnf("the sandbox is made from %s, which git ignores, so pisetup's files stay out of git too", termtext.Line(strings.Join(ignored, ", ")))
+	}
 	for _, host := range cfg.Network.Private {
 		app.Warnf("the sandbox may reach %s on your private network (%s)", host, cmp.Or(d.sourceOf(host), "network.private"))
 	}

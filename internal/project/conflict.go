@@ -1,0 +1,50 @@
+package project
+
+import (
+	"errors"
+
+	"pisetup/internal/compose"
+	"pisetup/internal/config"
+	"pisetup/internal/splice"
+)
+
+const conflictCause = "it has a merge conflict"
+
+func hasConflict(content []byte) bool { return splice.FindConflict(content) != nil }
+
+// PlaceOf returns the file and line that an error is about, if it names them.
+func PlaceOf(err error) (file string, line int) {
+	if fault, ok := errors.AsType[*config.Error](err); ok {
+		return fault.File, fault.Line
+	}
+	if fault, ok := errors.AsType[*compose.FileError](err); ok {
+		return fault.File, fault.Line
+	}
+	return "", 0
+}
+
+// inFile names the file that a splice failed on.
+func inFile(name string, err error) error {
+	if fault, ok := errors.AsType[*splice.LineError](err); ok {
+		return &compose.FileError{File: name, Line: fault.Line, Err: fault.Err}
+	}
+	return &compose.FileError{File: name, Err: err}
+}
+
+// explainConflict replaces a parser's complaint about a file that has a merge conflict.
+func explainConflict(dir string, err error) error {
+	name, _ := PlaceOf(err)
+	if _, explained := errors.AsType[splice.ConflictError](err); name == "" || explained {
+		return err
+	}
+	if conflict := splice.FindConflict([]byte(readText(absolute(dir, name)))); conflict != nil {
+		return inFile(name, conflict)
+	}
+	return err
+}
+
+// ParseConfig is config.Parse for the config in dir, whose text is given.
+func ParseConfig(dir string, text []byte) (*config.Config, error) {
+	cfg, err := config.Parse(config.Path, text)
+	return cfg, explainConflict(dir, err)
+}

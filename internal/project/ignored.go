@@ -1,0 +1,88 @@
+package project
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"pisetup/internal/compose"
+	"pisetup/internal/config"
+	"pisetup/internal/hint"
+)
+
+// Inputs is what the sandbox may be made from. A file that git ignores can hold
+// secrets, and other checkouts lack it, so an output that is committed takes nothing from it.
+type Inputs struct {
+	Compose *compose.Project
+	// Ignored are the files that the output must not take from, by their path from Dir.
+	Ignored []string
+	// Needed means that the project does not load without them, so Compose has them all the same.
+	Needed bool
+}
+
+// ignoredInputs spares the usual project, one file and its override, a call to git once it is set up.
+func ignoredInputs(ctx context.Context, loaded *compose.Project, output *hostFile) []string {
+	files := slices.DeleteFunc(slices.Clone(loaded.Files), func(file string) bool { return file == output.path })
+	byRules := ignoreRules(loaded.Top)
+	if repo := findRepository(loaded.Source.Dir); repo != nil && (len(files) > 1 || len(output.Blocks) == 0 || slices.ContainsFunc(files, byRules)) {
+		if ignored, err := repo.ignored(ctx, files); err == nil {
+			return ignored
+		}
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return !byRules(file) })
+}
+
+// isIgnored says whether the output stays out of git without a private setup.
+func (u *UserPart) isIgnored(ctx context.Context, output string) bool {
+	if repo := findRepository(u.source.Dir); repo != nil {
+		// The excludes of a setup that was private until now are about to go.
+		leaving, _ := repo.exclude(u.source.Dir, nil)
+		if ignored, err := repo.wouldIgnore(ctx, output); err == nil && len(leaving) == 0 {
+			return ignored
+		}
+	}
+	return ignoreRules(u.Compose.Top)(output)
+}
+
+// Inputs returns what the output that settings name may take from.
+func (u *UserPart) Inputs(ctx context.Context, settings config.Compose) Inputs {
+	inputs := Inputs{Compose: u.Compose}
+	if len(u.ignored) == 0 || settings.Private || u.isIgnored(ctx, outputOf(u.source, settings)) {
+		return inputs
+	}
+	overlay := maps.Clone(u.hidden)
+	for _, file := range u.ignored {
+		overlay[file], inputs.Ignored = []byte{}, append(inputs.Ignored, relativeTo(u.source.Dir, file))
+	}
+	shared, err := u.Compose.Reload(ctx, compose.Options{Overlay: overlay, Partial: true})
+	if inputs.Needed = err != nil || slices.Contains(u.ignored, u.source.Files[0]); !inputs.Needed {
+		inputs.Compose = shared
+	}
+	return inputs
+}
+
+// refuseIgnoredInputs stops a write that would copy from an ignored file.
+func (p *Project) refuseIgnoredInputs() error {
+	if !p.Inputs.Needed {
+		return nil
+	}
+	return hint.Errorf("have git ignore "+p.relative(p.Output)+" too, or run `pisetup init --private`",
+		"the sandbox is made from %s, which git ignores, so it cannot go into a file that is committed", strings.Join(p.Inputs.Ignored, ", "))
+}
+
+// forgetIgnored keeps the config from naming a file that other checkouts lack.
+func (p *Project) forgetIgnored() {
+	p.Config.Compose.Files = slices.DeleteFunc(slices.Clone(p.Config.Compose.Files), func(name string) bool {
+		return !p.Inputs.Needed && slices.Contains(p.Inputs.Ignored, p.relative(absolute(p.Dir, name)))
+	})
+}
+
+// IgnoredNote says which files the sandbox takes nothing from, or is "".
+func (p *Project) IgnoredNote() string {
+	if len(p.Inputs.Ignored) == 0 {
+		return ""
+	}
+	return "the sandbox takes nothing from " + strings.Join(p.Inputs.Ignored, ", ") +
+		", which git ignores, because " + p.relative(p.Output) + " may be committed; `pisetup init --private` keeps it out of git"
+}
