@@ -148,7 +148,7 @@ type Brakes struct {
 	Tokens   int64         `yaml:"tokens,omitempty" min:"0" doc:"The most tokens in a run, not counting cached input."`
 	Time     time.Duration `yaml:"time,omitempty" min:"0s" example:"2h" doc:"The longest that a run may take."`
 	Command  time.Duration `yaml:"command,omitempty" min:"0s" example:"1h" doc:"The longest that one command may take."`
-	Repeats  int           `yaml:"repeats,omitempty" min:"0" doc:"How often in a row the same tool call may fail."`
+	Repeats  int           `yaml:"repeats,omitempty" min:"0" doc:"How often the same tool call may fail with no progress between."`
 }
 
 // Waiver exempts one service from one rule.
