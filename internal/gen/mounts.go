@@ -39,8 +39,7 @@ func isWithin(name, dir string) bool {
 
 // isReserved reports whether a mount at target would hide or replace the sandbox's own.
 func isReserved(target string) bool {
-	return target == "/tmp" || target == layout.ExecutorHome || target == "/" ||
-		isWithin(target, layout.SharedDir) || isWithin(target, layout.FilesDir)
+	return target == "/tmp" || target == layout.ExecutorHome || target == "/" || detect.IsSandboxPath(target)
 }
 
 // breaksAgent reports whether a mount at target would hide part of the agent's image.

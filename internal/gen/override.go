@@ -74,7 +74,7 @@ func Override(project *compose.Project, cfg *config.Config, facts *detect.Facts)
 		filesFolder:      filepath.ToSlash(folder),
 		base:             project.FolderOf(filepath.Clean(realpath.From(project.Source.Dir, cfg.Compose.Output))),
 		Profiles:         yamlList([]string{cfg.Names.Profile}),
-		ProxyInside:      proxyInside(cfg),
+		ProxyInside:      detect.ProxyInside(cfg.Names.Proxy),
 		Runtime:          Runtime(cfg.Isolation),
 		ProxyEnv:         literalFields(ProxyEnv(cfg, facts)),
 		TwinCapabilities: TwinCapabilities,

@@ -12,6 +12,7 @@ import (
 
 	"pisetup/cmd/executor/layout"
 	"pisetup/internal/config"
+	"pisetup/internal/detect"
 	"pisetup/internal/hint"
 )
 
@@ -52,7 +53,7 @@ type upstream struct {
 func Squid(cfg *config.Config, opts SquidOptions) ([]byte, error) {
 	allowed := slices.Concat(cfg.Network.Allow, opts.Extra)
 	view := squidView{
-		Listen:  fmt.Sprintf("%s:%d", proxyInside(cfg), layout.ProxyPort),
+		Listen:  fmt.Sprintf("%s:%d", detect.ProxyInside(cfg.Names.Proxy), layout.ProxyPort),
 		LogMode: cfg.Network.Mode == config.ModeLog,
 		Allowed: len(allowed) > 0,
 		Private: len(cfg.Network.Private) > 0,
@@ -79,10 +80,6 @@ func Squid(cfg *config.Config, opts SquidOptions) ([]byte, error) {
 	}
 	return render("squid.conf", view)
 }
-
-// proxyInside is the proxy's name on the internal network alone. Its service
-// name would resolve on either of its networks, as the engine pleases.
-func proxyInside(cfg *config.Config) string { return cfg.Names.Proxy + "-inside" }
 
 func listHosts(name, comment string, hosts []config.Host) hostList {
 	byPort := map[int][]config.Host{}
