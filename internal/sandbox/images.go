@@ -20,6 +20,7 @@ import (
 	"pisetup/internal/engine"
 	"pisetup/internal/hint"
 	"pisetup/internal/realpath"
+	"pisetup/internal/rules"
 )
 
 // imageMaker gets the images of one start. Builds see the operator's files,
@@ -123,7 +124,7 @@ func (m *imageMaker) build(ctx context.Context, name string, service types.Servi
 		return err
 	}
 	for key, source := range service.Build.AdditionalContexts {
-		if !isPlainContext(key, source) {
+		if !rules.IsPlainContext(key, source) {
 			return hint.Errorf("use a folder of the project, or docker-image://NAME",
 				"service %s: `pisetup run` cannot provide the build context %s=%s", service.Name, key, source)
 		}
@@ -160,13 +161,6 @@ func (m *imageMaker) placeDockerfile(target string, build *types.BuildConfig, co
 		err = os.WriteFile(target+".dockerignore", ignored, 0o600)
 	}
 	return cmp.Or(err, os.WriteFile(target, []byte(m.Plan.Workspace.Filter().Text(string(content))), 0o600))
-}
-
-// isPlainContext is false of whatever an engine could take for a path that the rules did not see.
-func isPlainContext(key, source string) bool {
-	image, isImage := strings.CutPrefix(source, "docker-image://")
-	_, err := reference.ParseNormalizedNamed(image)
-	return !strings.Contains(key, "=") && (filepath.IsAbs(source) || isImage && err == nil)
 }
 
 // filteredPath leaves alone what is not in the project: an image, or a URL or folder that a waiver admits.

@@ -50,14 +50,3 @@ func TestRemovingADomainClosesAllUnderIt(t *testing.T) {
 		t.Errorf("before %v, after %v", before, after)
 	}
 }
-
-func TestOnlyPlainBuildContextsReachTheEngine(t *testing.T) {
-	for context, want := range map[[2]string]bool{
-		{"docs", "/code/shop/docs"}: true, {"base", "docker-image://debian:trixie-slim"}: true,
-		{"other", "service:executor"}: false, {"base", "docker-image://../tmp"}: false, {"k=/x", "docker-image://debian"}: false,
-	} {
-		if got := isPlainContext(context[0], context[1]); got != want {
-			t.Errorf("%v: got %v", context, got)
-		}
-	}
-}
