@@ -101,7 +101,8 @@ func (u *user) dirs() userdirs.Dirs {
 
 // clear removes what the test made in the engine.
 func (u *user) clear() {
-	ctx := context.Background()
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
 	if eng, err := engine.Connect(ctx, u.engine, u.env); err == nil {
 		projects, _ := os.ReadDir(u.dirs().Projects())
 		for _, project := range projects {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"runtime"
@@ -84,12 +85,37 @@ func (s podmanService) connect(ctx context.Context, environ []string) (*Engine, 
 		return nil, err
 	}
 	defer first.Close()
-	engine, err := newEngine(ctx, environ, client.WithHost("unix://"+s.socket), client.WithDialContext(s.dial))
+	// The service closes an idle connection, and a request that is just then sent on it is lost.
+	transport := &http.Transport{IdleConnTimeout: servicePulse}
+	options := []client.Opt{
+		client.WithHTTPClient(&http.Client{Transport: transport}), client.WithHost("unix://" + s.socket), client.WithDialContext(s.dial),
+	}
+	engine, err := newEngine(ctx, environ, options...)
+	if err != nil { // it may have been on its way out
+		time.Sleep(100 * time.Millisecond)
+		engine, err = newEngine(ctx, environ, options...)
+	}
 	if err != nil {
 		return nil, err
 	}
+	go engine.keepAwake(ctx)
 	engine.Rootless, engine.service = os.Geteuid() != 0, &s
 	return engine, nil
+}
+
+// servicePulse is well under the time after which an idle service ends.
+const servicePulse = 2 * time.Second
+
+// keepAwake carries the service over a long build or prompt, until ctx ends.
+func (e *Engine) keepAwake(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(servicePulse):
+			_, _ = e.api.Ping(ctx, client.PingOptions{}) // the next real request reports a fault
+		}
+	}
 }
 
 // ForRuntime returns a connection on which containers get the runtime that they
