@@ -88,7 +88,8 @@ func (s podmanService) connect(ctx context.Context, environ []string) (*Engine, 
 	// The service closes an idle connection, and a request that is just then sent on it is lost.
 	transport := &http.Transport{IdleConnTimeout: servicePulse}
 	options := []client.Opt{
-		client.WithHTTPClient(&http.Client{Transport: transport}), client.WithHost("unix://" + s.socket), client.WithDialContext(s.dial),
+		client.WithHTTPClient(&http.Client{Transport: transport}), client.WithScheme("http"),
+		client.WithHost("unix://" + s.socket), client.WithDialContext(s.dial),
 	}
 	engine, err := newEngine(ctx, environ, options...)
 	if err != nil { // it may have been on its way out
