@@ -14,6 +14,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/tree"
 
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 )
 
 // MaxFileUses bounds how often one load may include or extend a file.
@@ -241,7 +242,7 @@ func (a *assembler) localPaths(value any, dir string) ([]string, error) {
 		case isRemote(name):
 			return nil, hint.Errorf("pisetup fetches nothing. Save a copy in the project, and name that.", "%s is a remote file", name)
 		}
-		paths = append(paths, absolute(dir, name))
+		paths = append(paths, pathtext.Absolute(dir, name))
 	}
 	return paths, nil
 }

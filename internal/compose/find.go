@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 )
 
 // The names that Compose looks for, in its order of preference.
@@ -86,7 +87,7 @@ func namedSource(dir string, files []string) (*Source, error) {
 		if name == "-" || isRemote(name) {
 			return nil, hint.Errorf("Save it in the project, and name that file.", "the Compose file %q is not a local file", name)
 		}
-		file := absolute(dir, name)
+		file := pathtext.Absolute(dir, name)
 		if !present(file) {
 			return nil, hint.Errorf("Check the path, which starts from "+dir+".", "the Compose file %s does not exist", name)
 		}
@@ -148,13 +149,6 @@ func firstPresent(folder string, names []string) string {
 func present(file string) bool {
 	_, err := os.Stat(file)
 	return err == nil
-}
-
-func absolute(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(dir, name)
 }
 
 // isRemote recognises the git, OCI and web addresses that Compose would fetch.

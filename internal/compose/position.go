@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"pisetup/internal/pathtext"
 )
 
 // Position says where the key at path was last set, through anchors and
@@ -56,7 +58,7 @@ func (p *Project) search(doc *document, path []string, hops int) place {
 	extends := asMap(asMap(doc.values["services"])[path[1]])["extends"]
 	base := cmp.Or(asText(extends), asText(asMap(extends)["service"]))
 	if file := asText(asMap(extends)["file"]); file != "" {
-		parsed, _ := p.files.lookup(absolute(filepath.Dir(doc.file), file))
+		parsed, _ := p.files.lookup(pathtext.Absolute(filepath.Dir(doc.file), file))
 		if len(parsed.documents) == 0 {
 			return best
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/stack"
 )
 
@@ -62,17 +63,11 @@ func readWithin(top, path string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	if !Within(realTop, realPath) {
+	if !pathtext.Within(realTop, realPath) {
 		return nil, hint.Errorf("pisetup reads only the project's own files. Copy it into "+top+", or run `git init` in the folder that is the project's top.",
 			"%s %w", path, errOutside)
 	}
 	return ReadFile(path)
-}
-
-// Within reports whether path is dir or lies under it, by their text alone.
-func Within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 // Top returns the highest folder that belongs to the project in dir: git's top
@@ -87,7 +82,7 @@ func Top(dir string) string {
 			return folder
 		}
 		folder = filepath.Dir(folder)
-		if folder == filepath.Dir(folder) || home != "" && Within(folder, home) || isShared(folder) {
+		if folder == filepath.Dir(folder) || home != "" && pathtext.Within(folder, home) || isShared(folder) {
 			break
 		}
 		folders = append(folders, folder)

@@ -12,6 +12,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/transform"
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/compose-spec/compose-go/v2/validation"
+
+	"pisetup/internal/pathtext"
 )
 
 // compose-go's stages compare every value's path with each of their patterns,
@@ -123,7 +125,7 @@ func resolvePaths(model map[string]any, dir string) error {
 	for _, service := range asMap(model["services"]) {
 		for _, rule := range asList(asMap(asMap(service)["develop"])["watch"]) {
 			if path := asText(asMap(rule)["path"]); path != "" {
-				asMap(rule)["path"] = absolute(dir, paths.ExpandUser(path))
+				asMap(rule)["path"] = pathtext.Absolute(dir, paths.ExpandUser(path))
 			}
 		}
 	}

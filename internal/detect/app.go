@@ -12,6 +12,7 @@ import (
 	"pisetup/internal/config"
 	"pisetup/internal/dockerfile"
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/stack"
 )
 
@@ -56,7 +57,7 @@ func (g *gathering) app(svc *service) (App, *dockerfile.Stage, error) {
 	for _, folder := range g.writableFolders(svc, stage, app.Env) {
 		if _, inside := hostPath(app.Mounts, folder); !inside {
 			app.WritableDirs = append(app.WritableDirs, folder)
-		} else if !slices.ContainsFunc(app.Mounts, func(m Mount) bool { return m.Target == folder }) && !under(folder, app.Workdir) {
+		} else if !slices.ContainsFunc(app.Mounts, func(m Mount) bool { return m.Target == folder }) && !pathtext.Under(folder, app.Workdir) {
 			app.DependencyDirs = append(app.DependencyDirs, folder)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pisetup/internal/compose"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/stack"
 )
 
@@ -23,7 +24,7 @@ type folder struct {
 func (s *survey) folder(name string) folder {
 	f := folder{project: s.Project, path: name}
 	top, _ := filepath.EvalSymlinks(s.Top)
-	if resolved, err := filepath.EvalSymlinks(name); err == nil && compose.Within(top, resolved) {
+	if resolved, err := filepath.EvalSymlinks(name); err == nil && pathtext.Within(top, resolved) {
 		f.entries, _ = os.ReadDir(resolved)
 	}
 	return f

@@ -10,6 +10,7 @@ import (
 	"pisetup/internal/config"
 	"pisetup/internal/dockerfile"
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 )
 
 // gathering is one run of Gather.
@@ -23,7 +24,7 @@ type gathering struct {
 // config, and from nothing else on the disk.
 func Gather(project *compose.Project, cfg *config.Config) (*Facts, error) {
 	root := filepath.Join(project.Source.Dir, cfg.Compose.Root)
-	if !compose.Within(project.Top, root) || !compose.Within(root, project.Source.Dir) {
+	if !pathtext.Within(project.Top, root) || !pathtext.Within(root, project.Source.Dir) {
 		return nil, hint.Errorf("In "+config.Path+", set compose.root to this folder or a parent, no higher than "+project.Top+".",
 			"compose.root is %q, which is not the top of this project", cfg.Compose.Root)
 	}

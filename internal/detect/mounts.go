@@ -11,6 +11,7 @@ import (
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
 	"pisetup/internal/dockerfile"
+	"pisetup/internal/pathtext"
 )
 
 var (
@@ -27,7 +28,7 @@ var (
 func isSourceName(source string) bool { return otherFolders.in(path.Base(source)) == "" }
 
 func isSourceTarget(target string) bool {
-	return canMount(target) && !under("/etc", target) && !under("/var/lib", target) &&
+	return canMount(target) && !pathtext.Under("/etc", target) && !pathtext.Under("/var/lib", target) &&
 		(sourceTargets.in(target) != "" || strings.Count(target, "/") == 1) && isSourceName(target) && !strings.Contains(target, "initdb")
 }
 
@@ -35,7 +36,7 @@ func isSourceTarget(target string) bool {
 func canMount(target string) bool {
 	reserved := []string{layout.AgentHome, layout.ExecutorHome, "/proc", "/sys", "/dev"}
 	return path.IsAbs(target) && !systemFolders.has(target) && !IsSandboxPath(target) && !strings.Contains(target, compose.UnsetDir) &&
-		!slices.ContainsFunc(reserved, func(folder string) bool { return under(folder, target) })
+		!slices.ContainsFunc(reserved, func(folder string) bool { return pathtext.Under(folder, target) })
 }
 
 // appMounts returns the service's own binds that lie in the project, and adds
@@ -56,7 +57,7 @@ func (g *gathering) appMounts(svc *service, stage *dockerfile.Stage) []Mount {
 		}
 	}
 	add := func(mount Mount) {
-		if !slices.ContainsFunc(mounts, func(m Mount) bool { return m.Target == mount.Target || under(m.Source, mount.Source) }) {
+		if !slices.ContainsFunc(mounts, func(m Mount) bool { return m.Target == mount.Target || pathtext.Under(m.Source, mount.Source) }) {
 			mounts = append(mounts, mount)
 		}
 	}
@@ -78,7 +79,7 @@ func (g *gathering) appMounts(svc *service, stage *dockerfile.Stage) []Mount {
 			}
 		}
 	}
-	covered := slices.ContainsFunc(mounts, func(m Mount) bool { return under(m.Target, workdir) })
+	covered := slices.ContainsFunc(mounts, func(m Mount) bool { return pathtext.Under(m.Target, workdir) })
 	if !slices.ContainsFunc(mounts, func(m Mount) bool { return m.holdsSource(workdir) }) || g.config.App.Workdir != "" && !covered {
 		for _, target := range []string{path.Clean(workdir), layout.ProjectDir, "/pi-project"} {
 			if canMount(target) && !slices.ContainsFunc(mounts, func(m Mount) bool { return m.Target == target }) {
@@ -127,7 +128,7 @@ func (g *gathering) copiedSource(svc *service, stage *dockerfile.Stage) (Mount, 
 		for source != "." && path.Base(source) == path.Base(target) && canMount(path.Dir(target)) && target != stage.Workdir {
 			source, target = path.Dir(source), path.Dir(target)
 		}
-		atWorkdir := stage.Workdir != "" && under(target, stage.Workdir)
+		atWorkdir := stage.Workdir != "" && pathtext.Under(target, stage.Workdir)
 		if worth == 0 || !canMount(target) || worth < 6 && !atWorkdir && (manifest || stage.Workdir == "" || !isSourceTarget(target)) {
 			continue
 		}
@@ -144,7 +145,7 @@ func (g *gathering) copiedSource(svc *service, stage *dockerfile.Stage) (Mount, 
 // workdirIn keeps the wanted folder if the project is there, and else takes the widest source mount.
 func workdirIn(mounts []Mount, wanted string) string {
 	wanted = path.Clean(wanted)
-	if slices.ContainsFunc(mounts, func(m Mount) bool { return under(m.Target, wanted) }) {
+	if slices.ContainsFunc(mounts, func(m Mount) bool { return pathtext.Under(m.Target, wanted) }) {
 		return wanted
 	}
 	sources := slices.DeleteFunc(slices.Clone(mounts), func(m Mount) bool { return !m.holdsSource(wanted) })
@@ -158,7 +159,7 @@ func workdirIn(mounts []Mount, wanted string) string {
 func hostPath(mounts []Mount, target string) (string, bool) {
 	var inner Mount
 	for _, mount := range mounts {
-		if under(mount.Target, target) && len(mount.Target) > len(inner.Target) {
+		if pathtext.Under(mount.Target, target) && len(mount.Target) > len(inner.Target) {
 			inner = mount
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
 	"pisetup/internal/dockerfile"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/stack"
 )
 
@@ -46,9 +47,9 @@ func (s *survey) findRoot(svc *service) string {
 		paths = append(paths, svc.build.Context, dockerfilePath(svc.build))
 	}
 	for _, bind := range svc.binds() {
-		if compose.Within(s.Top, bind.Source) {
+		if pathtext.Within(s.Top, bind.Source) {
 			paths = append(paths, bind.Source)
-		} else if compose.Within(bind.Source, s.Top) && isSourceTarget(bind.Target) && sourceTargets.in(bind.Target) != "" {
+		} else if pathtext.Within(bind.Source, s.Top) && isSourceTarget(bind.Target) && sourceTargets.in(bind.Target) != "" {
 			paths = append(paths, s.Top)
 		}
 	}
@@ -66,7 +67,7 @@ func (s *survey) findRoot(svc *service) string {
 		paths = append(paths, s.Top) // a folder of servers or published images, for the code above it
 	}
 	for _, path := range paths {
-		for compose.Within(s.Top, path) && !compose.Within(root, path) {
+		for pathtext.Within(s.Top, path) && !pathtext.Within(root, path) {
 			root = filepath.Dir(root)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"pisetup/internal/compose"
 	"pisetup/internal/dockerfile"
+	"pisetup/internal/pathtext"
 )
 
 // enough is the score below which a service is not taken for the app.
@@ -145,7 +146,7 @@ func (c *Candidate) weighSource(s *survey, svc *service, around surroundings) {
 		relative, _ := filepath.Rel(s.Source.Dir, folder)
 		return filepath.ToSlash(relative)
 	}
-	if svc.build != nil && compose.Within(s.Top, svc.build.Context) {
+	if svc.build != nil && pathtext.Within(s.Top, svc.build.Context) {
 		if svc.Build != nil {
 			c.add(16, "is built from %s", describe(svc.build.Context))
 		} else {
@@ -165,7 +166,7 @@ func (c *Candidate) weighSource(s *survey, svc *service, around surroundings) {
 		relative, inside := s.relative(source)
 		worth := 0
 		switch {
-		case inside && relative == ".", !inside && strings.HasPrefix(target, "/workspace") && compose.Within(source, s.Top):
+		case inside && relative == ".", !inside && strings.HasPrefix(target, "/workspace") && pathtext.Within(source, s.Top):
 			worth = 25
 		case !inside || looksLikeFile(relative):
 		case around.manifest(source) != "":

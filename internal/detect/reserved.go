@@ -5,6 +5,7 @@ import (
 
 	"pisetup/cmd/executor/layout"
 	"pisetup/internal/config"
+	"pisetup/internal/pathtext"
 )
 
 // ProxyInside is the proxy's name on the internal network alone, which Squid listens on.
@@ -26,5 +27,5 @@ func SandboxOwner(cfg *config.Config, host string) string {
 
 // IsSandboxPath reports whether a clean path in a container lies in a folder that pisetup fills.
 func IsSandboxPath(target string) bool {
-	return under(layout.SharedDir, target) || under(layout.FilesDir, target) || under(layout.BroughtDir, target)
+	return pathtext.Under(layout.SharedDir, target) || pathtext.Under(layout.FilesDir, target) || pathtext.Under(layout.BroughtDir, target)
 }

@@ -11,6 +11,7 @@ import (
 
 	"pisetup/internal/compose"
 	"pisetup/internal/dockerfile"
+	"pisetup/internal/pathtext"
 )
 
 // survey is one look at a project. It reads each Dockerfile once.
@@ -94,8 +95,8 @@ func dockerfilePath(build *types.BuildConfig) string {
 
 // relative gives a host path from the root, if it lies inside.
 func (s *survey) relative(file string) (string, bool) {
-	relative, err := filepath.Rel(s.root, file)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+	relative, inside := pathtext.Relative(s.root, file)
+	return filepath.ToSlash(relative), inside
 }
 
 func (svc *service) binds() []types.ServiceVolumeConfig {
@@ -123,11 +124,6 @@ func (svc *service) variable(stage *dockerfile.Stage, name string) string {
 		return *value
 	}
 	return stage.Env[name]
-}
-
-// under reports whether a slash-separated path is folder or lies in it.
-func under(folder, name string) bool {
-	return folder == name || folder == "." && !path.IsAbs(name) || strings.HasPrefix(name, strings.TrimSuffix(folder, "/")+"/")
 }
 
 // looksLikeFile goes by the name alone, since the facts may not depend on the disk.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pisetup/internal/dockerfile"
+	"pisetup/internal/pathtext"
 )
 
 var (
@@ -100,7 +101,7 @@ func stageStacks(stage *dockerfile.Stage) []string {
 	for _, copied := range stage.Copies {
 		if copied.Stage == nil {
 			stacks = append(stacks, imageStacks(copied.From)...)
-		} else if under("usr/local", copied.Source) && !under("usr/local/bin", copied.Source) && !under("usr/local/src", copied.Source) {
+		} else if pathtext.Under("usr/local", copied.Source) && !pathtext.Under("usr/local/bin", copied.Source) && !pathtext.Under("usr/local/src", copied.Source) {
 			stacks = append(stacks, imageStacks(copied.Stage.Image)...)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+
+	"pisetup/internal/pathtext"
 )
 
 // twins follows what the app needs, and what that needs in turn.
@@ -195,7 +197,7 @@ var (
 )
 
 func isDataTarget(target string) bool {
-	return !strings.Contains(target, "initdb") && (dataFolders.in(target) != "" || under("/var/lib", target) || under("/bitnami", target))
+	return !strings.Contains(target, "initdb") && (dataFolders.in(target) != "" || pathtext.Under("/var/lib", target) || pathtext.Under("/bitnami", target))
 }
 
 // twinVolume gives the twin a path of the project only when that is plainly
@@ -204,7 +206,7 @@ func (g *gathering) twinVolume(twin *Twin, svc *service, volume types.ServiceVol
 	source, inside := g.relative(volume.Source)
 	target := volume.Target
 	file := looksLikeFile(target) || looksLikeFile(volume.Source) && volume.Type == types.VolumeTypeBind
-	setup := strings.Contains(target, "initdb") || setupFolders.in(target) != "" && dataFolders.in(path.Base(target)) == "" && !under("/var/lib", target)
+	setup := strings.Contains(target, "initdb") || setupFolders.in(target) != "" && dataFolders.in(path.Base(target)) == "" && !pathtext.Under("/var/lib", target)
 	code := !store && (source == "." || isSourceName(source) && isSourceTarget(target))
 	switch {
 	case IsSandboxPath(path.Clean(target)):

@@ -9,6 +9,7 @@ import (
 
 	"pisetup/cmd/executor/layout"
 	"pisetup/internal/detect"
+	"pisetup/internal/pathtext"
 )
 
 // mount is one item under a service's volumes.
@@ -20,23 +21,6 @@ type mount struct {
 // volume is one item under the top-level volumes.
 type volume struct{ Name, Purpose string }
 
-// within reports whether name is dir or lies under it, and the way down to it.
-// Both are clean, and both absolute or both relative to Root.
-func within(name, dir string) (rest string, ok bool) {
-	switch dir {
-	case name:
-		return ".", true
-	case ".":
-		return name, true
-	}
-	return strings.CutPrefix(name, strings.TrimSuffix(dir, "/")+"/")
-}
-
-func isWithin(name, dir string) bool {
-	_, ok := within(name, dir)
-	return ok
-}
-
 // isReserved reports whether a mount at target would hide or replace the sandbox's own.
 func isReserved(target string) bool {
 	return target == "/tmp" || target == layout.ExecutorHome || target == "/" || detect.IsSandboxPath(target)
@@ -45,7 +29,7 @@ func isReserved(target string) bool {
 // breaksAgent reports whether a mount at target would hide part of the agent's image.
 func breaksAgent(target string) bool {
 	needed := []string{"/bin", "/lib", "/etc/passwd", "/etc/ssl", "/usr/bin", "/usr/lib", "/usr/local/bin/node", "/usr/local/lib/node_modules", layout.AgentHome}
-	return slices.ContainsFunc(needed, func(dir string) bool { return isWithin(dir, target) || isWithin(target, dir) })
+	return slices.ContainsFunc(needed, func(dir string) bool { return pathtext.Under(target, dir) || pathtext.Under(dir, target) })
 }
 
 // hostPath writes a path under Root as Compose resolves it in the output.
@@ -53,7 +37,7 @@ func (o *override) hostPath(fromRoot string) string {
 	// Both are absolute, so there is always a way.
 	relative, _ := filepath.Rel(o.base, filepath.Join(o.facts.Root, fromRoot))
 	relative = filepath.ToSlash(relative)
-	if relative != "." && !isWithin(relative, "..") {
+	if relative != "." && !pathtext.Under("..", relative) {
 		relative = "./" + relative
 	}
 	return relative
@@ -97,9 +81,9 @@ func (o *override) projectMounts(sources []detect.Mount) []mount {
 	for _, source := range sources {
 		source.ReadOnly = false
 		for _, guarded := range []string{".git", o.filesFolder} {
-			if isWithin(source.Source, guarded) {
+			if pathtext.Under(guarded, source.Source) {
 				source.ReadOnly = true
-			} else if rest, ok := within(guarded, source.Source); ok {
+			} else if rest, ok := pathtext.Cut(source.Source, guarded); ok {
 				guard := detect.Mount{Source: guarded, Target: path.Join(source.Target, rest), ReadOnly: true}
 				if !slices.ContainsFunc(sources, func(m detect.Mount) bool { return m.Target == guard.Target }) {
 					guards = append(guards, o.bind(guard))

@@ -6,6 +6,7 @@ import (
 
 	"pisetup/cmd/executor/layout"
 	"pisetup/internal/detect"
+	"pisetup/internal/pathtext"
 )
 
 // sourceTree says where the project's files are in pi and executor.
@@ -30,26 +31,26 @@ func arrange(app detect.App) sourceTree {
 			continue
 		}
 		tree.agent = append(tree.agent, m)
-		if m.Source == "." && (tree.root == "" || isWithin(app.Workdir, m.Target)) {
+		if m.Source == "." && (tree.root == "" || pathtext.Under(m.Target, app.Workdir)) {
 			tree.root = m.Target
 		}
 	}
 	if tree.root != "" {
-		if !isWithin(app.Workdir, tree.root) {
+		if !pathtext.Under(tree.root, app.Workdir) {
 			tree.start = tree.root
 		}
 		return tree
 	}
 
 	tree.start = layout.ProjectDir
-	for slices.ContainsFunc(app.Mounts, func(m detect.Mount) bool { return isWithin(m.Target, tree.start) }) {
+	for slices.ContainsFunc(app.Mounts, func(m detect.Mount) bool { return pathtext.Under(tree.start, m.Target) }) {
 		tree.start += "-root"
 	}
 	tree.root = tree.start
 	tree.folders = map[string]string{}
 	for _, m := range tree.executor {
 		folder := path.Join(tree.start, m.Source)
-		if _, mapped := tree.folders[folder]; !mapped || isWithin(app.Workdir, m.Target) {
+		if _, mapped := tree.folders[folder]; !mapped || pathtext.Under(m.Target, app.Workdir) {
 			tree.folders[folder] = m.Target
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/splice"
 )
 
@@ -37,7 +38,7 @@ func explainConflict(dir string, err error) error {
 	if _, explained := errors.AsType[splice.ConflictError](err); name == "" || explained {
 		return err
 	}
-	if conflict := splice.FindConflict([]byte(readText(absolute(dir, name)))); conflict != nil {
+	if conflict := splice.FindConflict([]byte(readText(pathtext.Absolute(dir, name)))); conflict != nil {
 		return inFile(name, conflict)
 	}
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"pisetup/internal/config"
 	"pisetup/internal/gen"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/splice"
 )
 
@@ -59,7 +60,7 @@ func (p *Project) Drift() ([]Drift, error) {
 	var drifts []Drift
 	for _, d := range differences {
 		// A checkout cannot have a file that git ignores.
-		if d.kind == "" || d.Old == nil && ignored(absolute(p.Dir, d.Path)) {
+		if d.kind == "" || d.Old == nil && ignored(pathtext.Absolute(p.Dir, d.Path)) {
 			continue
 		}
 		drift := Drift{Path: d.Path, Line: firstDifference(d.Old, d.New), Kind: d.kind, Cause: d.cause, Fix: "run `pisetup generate`"}

@@ -8,6 +8,7 @@ import (
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
 	"pisetup/internal/gen"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/rules"
 )
 
@@ -70,7 +71,7 @@ func (p *Project) findingsInDotEnv(ctx context.Context, output []byte) ([]rules.
 	var files []string
 	for _, name := range names {
 		if name != "" {
-			files = append(files, absolute(p.Dir, name))
+			files = append(files, pathtext.Absolute(p.Dir, name))
 		}
 	}
 	own := p.Compose.Source.Files

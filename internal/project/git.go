@@ -12,6 +12,7 @@ import (
 
 	"pisetup/internal/compose"
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/realpath"
 	"pisetup/internal/workspace/ignore"
 )
@@ -27,12 +28,12 @@ func findRepository(dir string) *repository {
 	top := compose.Top(dir)
 	repo := &repository{top: top, gitDir: filepath.Join(top, ".git")}
 	if pointer, ok := strings.CutPrefix(readText(repo.gitDir), "gitdir:"); ok {
-		repo.gitDir = absolute(top, strings.TrimSpace(pointer))
+		repo.gitDir = pathtext.Absolute(top, strings.TrimSpace(pointer))
 	}
 	if _, err := os.Stat(filepath.Join(repo.gitDir, "HEAD")); err != nil {
 		return nil
 	}
-	repo.common = absolute(repo.gitDir, strings.TrimSpace(readText(filepath.Join(repo.gitDir, "commondir"))))
+	repo.common = pathtext.Absolute(repo.gitDir, strings.TrimSpace(readText(filepath.Join(repo.gitDir, "commondir"))))
 	return repo
 }
 
@@ -99,7 +100,7 @@ func (r *repository) ignored(ctx context.Context, files []string) ([]string, err
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 		// A repository within an ignored folder is listed as one folder.
 		return !slices.ContainsFunc(names, func(name string) bool {
-			return slices.ContainsFunc(r.names(file), func(own string) bool { return compose.Within(name, own) })
+			return slices.ContainsFunc(r.names(file), func(own string) bool { return pathtext.Within(name, own) })
 		})
 	}), err
 }

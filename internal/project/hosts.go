@@ -9,6 +9,7 @@ import (
 
 	"pisetup/internal/compose"
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/realpath"
 	"pisetup/internal/splice"
 )
@@ -47,7 +48,7 @@ func readHosts(source *compose.Source, output string) (h *hosts, err error) {
 func placesForBlocks(dir string, m *manifest, files []string) []string {
 	candidates := slices.Clone(files)
 	for _, name := range m.outputs {
-		candidates = append(candidates, absolute(dir, name))
+		candidates = append(candidates, pathtext.Absolute(dir, name))
 	}
 	for _, name := range compose.OverrideNames {
 		candidates = append(candidates, filepath.Join(dir, name))

@@ -9,6 +9,7 @@ import (
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 )
 
 // Inputs is what the sandbox may be made from. A file that git ignores can hold
@@ -74,7 +75,7 @@ func (p *Project) refuseIgnoredInputs() error {
 // forgetIgnored keeps the config from naming a file that other checkouts lack.
 func (p *Project) forgetIgnored() {
 	p.Config.Compose.Files = slices.DeleteFunc(slices.Clone(p.Config.Compose.Files), func(name string) bool {
-		return !p.Inputs.Needed && slices.Contains(p.Inputs.Ignored, p.relative(absolute(p.Dir, name)))
+		return !p.Inputs.Needed && slices.Contains(p.Inputs.Ignored, p.relative(pathtext.Absolute(p.Dir, name)))
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/realpath"
 	"pisetup/internal/rules"
 )
@@ -22,9 +23,9 @@ func findSource(dir string, settings config.Compose) (*compose.Source, error) {
 	// The output may be listed before it is first written, and a checkout lacks what git ignores.
 	var absent []string
 	files := slices.DeleteFunc(slices.Clone(settings.Files), func(name string) bool {
-		file := absolute(dir, name)
+		file := pathtext.Absolute(dir, name)
 		_, err := os.Lstat(file)
-		isOutput := settings.Output != "" && file == absolute(dir, settings.Output)
+		isOutput := settings.Output != "" && file == pathtext.Absolute(dir, settings.Output)
 		if err == nil || !isOutput && (name == settings.Files[0] || !ignoreRules(compose.Top(dir))(file)) {
 			return false
 		}
@@ -46,15 +47,13 @@ func findSource(dir string, settings config.Compose) (*compose.Source, error) {
 // listsOverride holds for an override that is named, even if this checkout lacks it.
 func listsOverride(source *compose.Source, settings config.Compose) bool {
 	return slices.Contains(source.Files, source.Override) ||
-		slices.ContainsFunc(settings.Files, func(name string) bool { return absolute(source.Dir, name) == source.Override })
+		slices.ContainsFunc(settings.Files, func(name string) bool { return pathtext.Absolute(source.Dir, name) == source.Override })
 }
-
-func absolute(dir, name string) string { return filepath.Clean(realpath.From(dir, name)) }
 
 func outputOf(source *compose.Source, settings config.Compose) string {
 	switch {
 	case settings.Output != "":
-		return absolute(source.Dir, settings.Output)
+		return pathtext.Absolute(source.Dir, settings.Output)
 	case len(settings.Files) > 0 && !listsOverride(source, settings):
 		return ownFileOf(source, settings)
 	}
@@ -64,7 +63,7 @@ func outputOf(source *compose.Source, settings config.Compose) string {
 // ownFileOf prefers the first Compose file's folder: there, relative paths mean
 // the same whether the file is merged with -f or included.
 func ownFileOf(source *compose.Source, settings config.Compose) string {
-	if _, inside := realpath.Under(absolute(source.Dir, settings.Root), source.ProjectDir); inside {
+	if _, inside := realpath.Under(pathtext.Absolute(source.Dir, settings.Root), source.ProjectDir); inside {
 		return filepath.Join(source.ProjectDir, ownFile)
 	}
 	return filepath.Join(source.Dir, ownFile)
@@ -74,7 +73,7 @@ func chooseOutput(ctx context.Context, source *compose.Source, settings *config.
 	if settings.Output != "" {
 		return nil
 	}
-	_, inside := realpath.Under(absolute(source.Dir, settings.Root), source.ProjectDir)
+	_, inside := realpath.Under(pathtext.Absolute(source.Dir, settings.Root), source.ProjectDir)
 	usable := inside && (!source.Explicit || listsOverride(source, *settings))
 	if repo := findRepository(source.Dir); usable && settings.Private && repo != nil {
 		tracked, err := repo.tracked(ctx, []string{source.Override})
@@ -136,7 +135,7 @@ func (p *Project) displacement() *rules.Displacement {
 func inComposeFileVar(dir, file string) (listed, isSet bool) {
 	// A .env that cannot be read has stopped the load, unless the config names the files.
 	names, _ := compose.FilesInDotEnv(dir)
-	return slices.ContainsFunc(names, func(name string) bool { return absolute(dir, name) == file }), len(names) > 0
+	return slices.ContainsFunc(names, func(name string) bool { return pathtext.Absolute(dir, name) == file }), len(names) > 0
 }
 
 func isOverride(path string) bool { return slices.Contains(compose.OverrideNames, filepath.Base(path)) }

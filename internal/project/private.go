@@ -10,6 +10,7 @@ import (
 
 	"pisetup/internal/config"
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 )
 
 const (
@@ -39,7 +40,7 @@ func (p *Project) planPrivacy(ctx context.Context, plan *Plan) error {
 func refuseTracked(ctx context.Context, repo *repository, dir string, changes []Change) error {
 	var files []string
 	for _, change := range changes {
-		files = append(files, absolute(dir, change.Path))
+		files = append(files, pathtext.Absolute(dir, change.Path))
 	}
 	tracked, err := repo.tracked(ctx, files)
 	if err != nil || len(tracked) == 0 {

@@ -8,6 +8,7 @@ import (
 
 	"pisetup/internal/compose"
 	"pisetup/internal/config"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/realpath"
 )
 
@@ -23,7 +24,7 @@ func Removal(dir string) (*Plan, error) {
 		// These stand in for a manifest that is lost.
 		for _, name := range append(slices.Clone(cfg.Compose.Files), ownFile, cfg.Compose.Output) {
 			if name != "" {
-				named = append(named, absolute(dir, name))
+				named = append(named, pathtext.Absolute(dir, name))
 			}
 		}
 		files, _ := generatedFiles(cfg)
@@ -61,7 +62,7 @@ func (p *Plan) removeBlocks(m *manifest, named []string) error {
 	}
 	top := compose.Top(p.dir)
 	for _, path := range distinct(placesForBlocks(p.dir, m, named)) {
-		if _, inside := realpath.Under(top, path); !inside && compose.Within(top, path) {
+		if _, inside := realpath.Under(top, path); !inside && pathtext.Within(top, path) {
 			if file, err := readHostFile(p.dir, path); err == nil && len(file.Blocks) > 0 {
 				p.Unreached = append(p.Unreached, relativeTo(p.dir, path))
 			}

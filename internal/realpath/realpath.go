@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"pisetup/internal/pathtext"
 )
 
 const mostLinks = 40
@@ -41,8 +43,8 @@ func Resolve(path string) (resolved string, ok bool) {
 func Under(folder, path string) (relative string, ok bool) {
 	folder, folderOK := Resolve(folder)
 	path, pathOK := Resolve(path)
-	relative, err := filepath.Rel(folder, path)
-	return relative, folderOK && pathOK && err == nil && filepath.IsLocal(relative)
+	relative, inside := pathtext.Relative(folder, path)
+	return relative, folderOK && pathOK && inside
 }
 
 // From returns path as seen from folder. It keeps any "..", whose meaning depends on links.

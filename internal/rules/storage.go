@@ -11,6 +11,7 @@ import (
 	"github.com/distribution/reference"
 
 	"pisetup/internal/config"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/realpath"
 )
 
@@ -22,7 +23,7 @@ func (j *judge) inProject(hostPath string) bool {
 
 // shown spells a host path the same way in every checkout.
 func (j *judge) shown(hostPath string) string {
-	if relative, err := filepath.Rel(j.Root, hostPath); err == nil && filepath.IsLocal(relative) {
+	if relative, inside := pathtext.Relative(j.Root, hostPath); inside {
 		return "./" + filepath.ToSlash(relative) + " (a link)"
 	}
 	return hostPath

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"pisetup/internal/pathtext"
 	"pisetup/internal/secrets"
 	"pisetup/internal/workspace/class"
 	"pisetup/internal/workspace/merge"
@@ -45,7 +46,7 @@ func (op *operation) newJudge(s *scope) *judge {
 		j.protected = append(j.protected, class.Fold(name))
 	}
 	if s.repo != nil && s.repo.HooksPath != "" {
-		if hooks, err := filepath.Rel(op.options.Root, s.repo.HooksPath); err == nil && filepath.IsLocal(hooks) {
+		if hooks, inside := pathtext.Relative(op.options.Root, s.repo.HooksPath); inside {
 			j.aliases[class.Fold(hooks)] = class.Verdict{Class: class.Protected, Reason: "git runs it as a hook"}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"pisetup/internal/config"
 	"pisetup/internal/detect"
 	"pisetup/internal/hint"
+	"pisetup/internal/pathtext"
 	"pisetup/internal/project"
 	"pisetup/internal/realpath"
 	"pisetup/internal/userdirs"
@@ -29,7 +30,7 @@ func WorkspaceOptions(app *ui.App, p *project.Project) workspace.Options {
 		Declared: p.Facts.SecretFiles, Data: p.Facts.DataFolders, BuildFiles: buildFiles(p), FakeKeyFile: app.Dirs.FakeKey(),
 	}
 	for _, file := range append([]string{p.Output}, p.Compose.Files...) {
-		if name, err := filepath.Rel(p.Root, file); err == nil && filepath.IsLocal(name) {
+		if name, inside := pathtext.Relative(p.Root, file); inside {
 			options.Protected = append(options.Protected, name)
 		}
 	}
