@@ -88,8 +88,7 @@ func (g *gathering) writableFolders(svc *service, stage *dockerfile.Stage, env m
 			folders = append(folders, volume.Target)
 		}
 	}
-	for _, name := range g.config.Stacks {
-		s, _ := stack.Named(name)
+	for _, s := range stack.Select(g.config.Stacks) {
 		folders = append(folders, s.Writable...)
 		for _, variable := range s.InstallVariables {
 			folders = append(folders, path.Clean(cmp.Or(env[variable], svc.variable(stage, variable))))

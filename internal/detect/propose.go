@@ -182,8 +182,7 @@ func (g *gathering) chooseToolchains(svc *service) {
 		cfg.Stacks = unique(append(cfg.Stacks, p.stack.Name))
 	}
 	cfg.Commands.Setup, cfg.Commands.Test = commands(parts, stage)
-	for _, name := range cfg.Stacks {
-		s, _ := stack.Named(name)
+	for _, s := range stack.Select(cfg.Stacks) {
 		for _, host := range s.Hosts {
 			cfg.Network.Allow = append(cfg.Network.Allow, config.Host{Name: host})
 		}

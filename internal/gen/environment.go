@@ -31,7 +31,7 @@ func ProxyEnv(cfg *config.Config, facts *detect.Facts) map[string]string {
 	for name, value := range map[string]string{"http_proxy": address, "https_proxy": address, "no_proxy": strings.Join(direct, ",")} {
 		env[name], env[strings.ToUpper(name)] = value, value
 	}
-	for _, s := range stacks(cfg) {
+	for _, s := range stack.Select(cfg.Stacks) {
 		maps.Copy(env, s.ProxySettings(cfg.Names.Proxy, layout.ProxyPort, direct))
 	}
 	return env
@@ -52,20 +52,10 @@ func mirrorEnv(mirrors config.Mirrors) map[string]string {
 	return env
 }
 
-func stacks(cfg *config.Config) []stack.Stack {
-	var known []stack.Stack
-	for _, name := range cfg.Stacks {
-		if s, ok := stack.Named(name); ok {
-			known = append(known, s)
-		}
-	}
-	return known
-}
-
 // shims lists the tools that the agent's shell forwards to the executor.
 func shims(cfg *config.Config) []string {
 	tools := slices.Clone(cfg.Commands.Shims)
-	for _, s := range stacks(cfg) {
+	for _, s := range stack.Select(cfg.Stacks) {
 		tools = append(tools, s.Tools...)
 	}
 	slices.Sort(tools)

@@ -16,6 +16,7 @@ import (
 	"pisetup/internal/config"
 	"pisetup/internal/detect"
 	"pisetup/internal/realpath"
+	"pisetup/internal/stack"
 )
 
 // The labels of generated services.
@@ -125,7 +126,7 @@ func (o *override) describeExecutor(tree sourceTree) {
 	app := o.facts.App
 	env := o.guardEnv(tree)
 	var folders []string
-	for _, s := range stacks(o.Config) {
+	for _, s := range stack.Select(o.Config.Stacks) {
 		maps.Copy(env, s.Env)
 		folders = append(folders, s.Path...)
 	}

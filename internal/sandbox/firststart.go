@@ -25,7 +25,7 @@ func (s *Sandbox) smokeDigest() string { return digest(s.executor().image.ID, s.
 func (s *Sandbox) setupDigest() string {
 	manifests := map[string][]byte{}
 	folders := s.setupFolders()
-	for _, toolchain := range s.stacks() {
+	for _, toolchain := range stack.Select(s.Plan.Config.Stacks) {
 		names := slices.Clone(toolchain.Manifests)
 		for _, manager := range toolchain.Managers {
 			names = append(names, manager.Files...)
@@ -70,15 +70,6 @@ func (s *Sandbox) setupFolders() []string {
 		}
 	}
 	return folders
-}
-
-func (s *Sandbox) stacks() (known []stack.Stack) {
-	for _, name := range s.Plan.Config.Stacks {
-		if toolchain, ok := stack.Named(name); ok {
-			known = append(known, toolchain)
-		}
-	}
-	return known
 }
 
 // setupIsDue is false while the command could only fail. It stays due for a later start.
@@ -128,7 +119,7 @@ func (s *Sandbox) smoke(ctx context.Context) error {
 	if s.remembered().Smoked == s.smokeDigest() {
 		return nil
 	}
-	for _, toolchain := range s.stacks() {
+	for _, toolchain := range stack.Select(s.Plan.Config.Stacks) {
 		if err := s.tryToolchain(ctx, toolchain); err != nil {
 			return err
 		}

@@ -64,13 +64,15 @@ type Manager struct {
 // All returns every stack. Callers must not change them.
 func All() []Stack { return table() }
 
-// Named returns the stack that the config calls name.
-func Named(name string) (Stack, bool) {
+// Select returns the stacks that a config calls by these names, in their order.
+func Select(names []string) (selected []Stack) {
 	all := All()
-	if i := slices.IndexFunc(all, func(s Stack) bool { return s.Name == name }); i >= 0 {
-		return all[i], true
+	for _, name := range names {
+		if i := slices.IndexFunc(all, func(s Stack) bool { return s.Name == name }); i >= 0 {
+			selected = append(selected, all[i])
+		}
 	}
-	return Stack{}, false
+	return selected
 }
 
 // Names lists the stacks' names.

@@ -19,7 +19,7 @@ func TestEveryStackIsComplete(t *testing.T) {
 }
 
 func TestInstallsBeside(t *testing.T) {
-	node, _ := Named("node")
+	node := Select([]string{"node"})[0]
 	for script, want := range map[string]bool{"apk add git && npm  ci": true, "yarn": true, "npm install -g pnpm": false, "apk add yarn": false} {
 		if node.InstallsBeside(script) != want {
 			t.Errorf("%q: want %v", script, want)

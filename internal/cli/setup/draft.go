@@ -51,8 +51,7 @@ func newDraft(ctx context.Context, app *ui.App, site *site, choice config.App) (
 	defer slow.Stop()
 	machine := registry.Machine{Environ: gateway.CleanEnv(os.Environ()), Lookup: net.DefaultResolver.LookupNetIP}
 	d.take(registry.Learn(ctx, d.whereToLook(facts), machine, newStacks))
-	for _, name := range newStacks {
-		known, _ := stack.Named(name)
+	for _, known := range stack.Select(newStacks) {
 		hosts, err := parseHosts(known.Hosts)
 		if err != nil {
 			return nil, err
