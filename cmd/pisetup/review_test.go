@@ -11,6 +11,7 @@ import (
 	"pisetup/internal/cli/ui"
 	"pisetup/internal/project"
 	"pisetup/internal/userdirs"
+	"pisetup/internal/workspace"
 )
 
 // startRun does what a run does to the workspace, holds it until the script ends, and sets $TREE to the agent's copy.
@@ -21,7 +22,7 @@ func startRun(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Check(err)
 	p, err := project.Open(context.Background(), dir)
 	ts.Check(err)
-	ws, err := review.OpenWorkspace(app, p)
+	ws, err := workspace.Open(review.WorkspaceOptions(app, p))
 	ts.Check(err)
 	unlock, err := ws.Lock()
 	ts.Check(err)

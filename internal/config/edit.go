@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -9,36 +8,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 )
-
-// SetHosts returns a config file with hosts as its network.allow or
-// network.private. Hosts that stay keep their place and their comments.
-func SetHosts(data []byte, key string, hosts []Host) ([]byte, error) {
-	cfg, err := Parse(Path, data)
-	if err != nil {
-		return nil, err
-	}
-	list := map[string]*[]Host{"allow": &cfg.Network.Allow, "private": &cfg.Network.Private}[key]
-	if list == nil {
-		return nil, fmt.Errorf("network.%s is not a list of hosts", key)
-	}
-	*list = slices.DeleteFunc(*list, func(old Host) bool { return !slices.Contains(hosts, old) })
-	for _, host := range hosts {
-		if !slices.Contains(*list, host) {
-			*list = append(*list, host)
-		}
-	}
-	return Update(data, cfg)
-}
-
-// ClearLearn returns a config file without network.learn.
-func ClearLearn(data []byte) ([]byte, error) {
-	cfg, err := Parse(Path, data)
-	if err != nil {
-		return nil, err
-	}
-	cfg.Network.Learn = nil
-	return Update(data, cfg)
-}
 
 // SetService returns a config file with name as its app.service.
 func SetService(data []byte, name string) ([]byte, error) {

@@ -9,13 +9,23 @@ import (
 	"time"
 )
 
-func TestSetHostsKeepsEveryOtherByte(t *testing.T) {
+// allowOnly updates a config file to allow these hosts and no others.
+func allowOnly(text string, hosts []Host) ([]byte, error) {
+	cfg, err := Parse(Path, []byte(text))
+	if err != nil {
+		return nil, err
+	}
+	cfg.Network.Allow = hosts
+	return Update([]byte(text), cfg)
+}
+
+func TestChangingHostsKeepsEveryOtherByte(t *testing.T) {
 	for name, c := range map[string]struct{ before, hosts, after string }{
 		"no section":    {"# end\n", "a.test", "network:\n  allow:\n    - a.test\n# end\n"},
 		"empty section": {"network: # mine\n  # later\nport: 9000\n", "*.a.test", "network: # mine\n  allow:\n    - \"*.a.test\"\n  # later\nport: 9000\n"},
 		"deep indent":   {"network:\n    mode:   log\n\nport: 9000\n", "a.test", "network:\n    mode:   log\n    allow:\n      - a.test\n\nport: 9000\n"},
 		"comments": {
-			"network:\n  allow: # why\n  # about b\n  - 'B.test'   # b\n\n  # about c\n  - c.test\n  mode: log\n", "a.test c.test b.test",
+			"network:\n  allow: # why\n  # about b\n  - 'B.test'   # b\n\n  # about c\n  - c.test\n  mode: log\n", "b.test c.test a.test",
 			"network:\n  allow: # why\n  # about b\n  - 'B.test'   # b\n\n  # about c\n  - c.test\n  - a.test\n  mode: log\n",
 		},
 		"removal":      {"network:\n  allow:\n    - a.test\n    # note\n    - b.test\n    - c.test\n", "a.test c.test", "network:\n  allow:\n    - a.test\n    # note\n    - c.test\n"},
@@ -30,7 +40,7 @@ func TestSetHostsKeepsEveryOtherByte(t *testing.T) {
 			func(text string) string { return text },
 			func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") },
 		} {
-			got, err := SetHosts([]byte(saved(minimal+c.before)), "allow", hosts(t, c.hosts))
+			got, err := allowOnly(saved(minimal+c.before), hosts(t, c.hosts))
 			if want := saved(minimal + c.after); err != nil || string(got) != want {
 				t.Errorf("%s: %v\ngot  %q\nwant %q", name, err, got, want)
 			}
@@ -39,7 +49,7 @@ func TestSetHostsKeepsEveryOtherByte(t *testing.T) {
 }
 
 func TestAnEditThatWouldChangeAnotherKeyIsRefused(t *testing.T) {
-	_, err := SetHosts([]byte(minimal+"network:\n  allow: &both\n    - a.test\n  private: *both\n"), "allow", hosts(t, "a.test b.test"))
+	_, err := allowOnly(minimal+"network:\n  allow: &both\n    - a.test\n  private: *both\n", hosts(t, "a.test b.test"))
 	if err == nil || !strings.Contains(err.Error(), "cannot change this file") {
 		t.Errorf("got %v", err)
 	}
@@ -52,12 +62,12 @@ func TestSetServiceKeepsTheComment(t *testing.T) {
 	}
 }
 
-func TestClearLearnLeavesNoTrace(t *testing.T) {
+func TestAClearedKeyLeavesNoTrace(t *testing.T) {
 	cfg := parse(t, minimal)
 	want, _ := cfg.Marshal()
 	cfg.Network.Learn = []string{"go", "node"}
 	with, _ := cfg.Marshal()
-	if got, err := ClearLearn(with); err != nil || !bytes.Equal(got, want) || bytes.Equal(with, want) {
+	if got, err := Update(with, parse(t, minimal)); err != nil || !bytes.Equal(got, want) || bytes.Equal(with, want) {
 		t.Errorf("%v\n%s", err, got)
 	}
 }

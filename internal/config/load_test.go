@@ -236,7 +236,7 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("it does not survive writing: %v\n%s", err, written)
 		}
 		host := Host{Name: "new.test"}
-		if edited, err := SetHosts([]byte(text), "allow", []Host{host}); err == nil && parse(t, string(edited)).Network.Allow[0] != host {
+		if edited, err := allowOnly(text, []Host{host}); err == nil && parse(t, string(edited)).Network.Allow[0] != host {
 			t.Fatalf("the edit is missing:\n%s", edited)
 		}
 	})

@@ -28,13 +28,6 @@ type brakes struct {
 	lastRequest []byte
 }
 
-// Braked returns why a brake ended the run, or "".
-func (g *Gateway) Braked() string {
-	g.brakes.mu.Lock()
-	defer g.brakes.mu.Unlock()
-	return g.brakes.reason
-}
-
 // Brake ends the run for a reason of the caller's, as the gateway's own brakes do.
 func (g *Gateway) Brake(reason string) { g.brakes.trip(reason) }
 

@@ -52,7 +52,7 @@ func TestBrakes(t *testing.T) {
 				}
 			}
 			recorded := r.recorded().Summary.Brake
-			if len(model.Requests()) != c.served || !strings.Contains(recorded, c.reason) || strings.Join(reasons, "") != recorded || r.Braked() != recorded {
+			if len(model.Requests()) != c.served || !strings.Contains(recorded, c.reason) || strings.Join(reasons, "") != recorded {
 				t.Errorf("%d served; told %q, recorded %q", len(model.Requests()), reasons, recorded)
 			}
 		})
@@ -86,13 +86,16 @@ func TestUnreportedTokensAreEstimatedFromWhatIsNew(t *testing.T) {
 
 func TestTimeBrake(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := New(Options{Brakes: config.Brakes{Time: time.Hour}})
+		reasons := make(chan string, 1)
+		g := New(Options{Brakes: config.Brakes{Time: time.Hour}, OnBrake: func(reason string) { reasons <- reason }})
 		g.WatchTime(t.Context())
 		time.Sleep(59 * time.Minute)
-		early := g.Braked()
+		if len(reasons) > 0 {
+			t.Fatalf("too early: %s", <-reasons)
+		}
 		time.Sleep(2 * time.Minute)
-		if early != "" || !strings.Contains(g.Braked(), "brakes.time") {
-			t.Errorf("%q, then %q", early, g.Braked())
+		if len(reasons) == 0 || !strings.Contains(<-reasons, "brakes.time") {
+			t.Error("the time brake did not end the run")
 		}
 	})
 }

@@ -19,13 +19,8 @@ import (
 	"pisetup/internal/stack"
 )
 
-// The labels of generated services.
-const (
-	// LabelRole is pi, executor, proxy, shared or twin.
-	LabelRole = "pisetup.role"
-	// LabelTwinOf names the service that a twin stands in for.
-	LabelTwinOf = "pisetup.twin-of"
-)
+// LabelRole is the label that says what a generated service is: pi, executor, proxy, shared or twin.
+const LabelRole = "pisetup.role"
 
 // Runtime is the usual name of the engine's runtime for an isolation, or "" for its default.
 func Runtime(isolation config.Isolation) string {

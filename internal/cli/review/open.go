@@ -18,12 +18,7 @@ import (
 	"pisetup/internal/workspace"
 )
 
-// OpenWorkspace returns the project's workspace that --name picks.
-func OpenWorkspace(app *ui.App, p *project.Project) (*workspace.Workspace, error) {
-	return workspace.Open(WorkspaceOptions(app, p))
-}
-
-// WorkspaceOptions are what OpenWorkspace uses, for callers that need another state folder.
+// WorkspaceOptions describe the project's workspace that --name picks.
 func WorkspaceOptions(app *ui.App, p *project.Project) workspace.Options {
 	options := workspace.Options{
 		Root: p.Root, State: app.Dirs.Workspace(p.Dir, app.Name), Config: p.Config.Workspace,
