@@ -46,13 +46,11 @@ func (s *Source) fileError(file string, line int, err error) error {
 
 // locate names the place of err in doc, unless an inner file is named already.
 func (a *assembler) locate(doc *document, err error) error {
-	var located *FileError
-	if errors.As(err, &located) {
+	if located, ok := errors.AsType[*FileError](err); ok {
 		return located
 	}
 	line := 0
-	var field *fieldError
-	if errors.As(err, &field) && doc.node != nil {
+	if field, ok := errors.AsType[*fieldError](err); ok && doc.node != nil {
 		_, line, _ = descend(doc.node, field.path)
 	}
 	return a.source.fileError(doc.file, line, err)

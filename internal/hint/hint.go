@@ -28,9 +28,6 @@ func Errorf(next, format string, args ...any) error {
 
 // Of returns the outermost next step in err, or "".
 func Of(err error) string {
-	var h hinted
-	if errors.As(err, &h) {
-		return h.next
-	}
-	return ""
+	h, _ := errors.AsType[hinted](err)
+	return h.next
 }

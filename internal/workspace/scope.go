@@ -212,7 +212,7 @@ func (w *Workspace) isSecret(name string, content []byte, isTracked bool) bool {
 
 // cause strips the path from an error, for a message that already names it.
 func cause(err error) string {
-	if failed := new(fs.PathError); errors.As(err, &failed) {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return failed.Err.Error()
 	}
 	return err.Error()

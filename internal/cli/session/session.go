@@ -108,7 +108,7 @@ func (s *Session) Close() error {
 // CloseInto is Close for a defer. An earlier error comes first.
 func (s *Session) CloseInto(err *error) {
 	closeErr := s.Close()
-	if exit := (ui.Exit{}); closeErr != nil && errors.As(*err, &exit) && exit.Err == nil {
+	if exit, ok := errors.AsType[ui.Exit](*err); ok && closeErr != nil && exit.Err == nil {
 		s.App.Warn(closeErr)
 	}
 	*err = cmp.Or(*err, closeErr)

@@ -33,7 +33,7 @@ func Interruptible(parent context.Context) (ctx context.Context, stop func()) {
 
 // UnlessInterrupted replaces whatever error an interruption caused by its exit status.
 func UnlessInterrupted(ctx context.Context, err error) error {
-	if exit := (ui.Exit{}); err != nil && errors.As(context.Cause(ctx), &exit) {
+	if exit, ok := errors.AsType[ui.Exit](context.Cause(ctx)); ok && err != nil {
 		return exit
 	}
 	return err

@@ -179,7 +179,7 @@ func (r *Repo) readRefs(g git) error {
 		return nil
 	}
 	r.Branch, err = g.line("", "symbolic-ref", "--quiet", "HEAD")
-	if detached := new(exec.ExitError); errors.As(err, &detached) {
+	if _, detached := errors.AsType[*exec.ExitError](err); detached {
 		r.Head, err = g.line("", "rev-parse", "--verify", "HEAD")
 	}
 	return err
