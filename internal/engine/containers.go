@@ -39,11 +39,17 @@ func (e *Engine) Create(ctx context.Context, spec Spec) error {
 	for name, aliases := range spec.Aliases {
 		endpoints[name] = &network.EndpointSettings{Aliases: aliases}
 	}
-	_, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{
-		Name: spec.Name, Config: &spec.Config, HostConfig: &spec.Host,
-		NetworkingConfig: &network.NetworkingConfig{EndpointsConfig: endpoints},
-	})
-	return err
+	create := func() error {
+		_, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{
+			Name: spec.Name, Config: &spec.Config, HostConfig: &spec.Host,
+			NetworkingConfig: &network.NetworkingConfig{EndpointsConfig: endpoints},
+		})
+		return err
+	}
+	if e.service != nil {
+		return e.createAlone(ctx, spec.Name, create)
+	}
+	return create()
 }
 
 // Containers lists the containers that carry a label, given as KEY or KEY=VALUE, or without one all.

@@ -3,10 +3,12 @@ package engine
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"runtime"
@@ -119,6 +121,21 @@ func (e *Engine) keepAwake(ctx context.Context) {
 	}
 }
 
+// createAlone makes one container at a time, and once more if the service drops the
+// connection. It has been seen to end while it made several right after a build.
+func (e *Engine) createAlone(ctx context.Context, name string, create func() error) error {
+	lock := flock.New(e.service.socket + ".create")
+	if _, err := lock.TryLockContext(ctx, 5*time.Millisecond); err != nil {
+		return err
+	}
+	defer lock.Close()
+	err := create()
+	if _, dropped := errors.AsType[*url.Error](err); dropped && e.Remove(ctx, name) == nil {
+		err = create()
+	}
+	return err
+}
+
 // ForRuntime returns a connection on which containers get the runtime that they
 // ask for. Podman's API ignores that field, so there it leads to a second
 // service, which gives the runtime to every container.
@@ -184,6 +201,7 @@ func (s podmanService) start() <-chan error {
 	go func() {
 		// A file, because the service outlives this process and a pipe would not.
 		logPath := s.socket + ".log"
+		_ = os.Rename(logPath, logPath+".old") // it tells why the last one ended
 		log, err := os.Create(logPath)
 		if err != nil {
 			ended <- err
