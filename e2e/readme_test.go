@@ -77,6 +77,7 @@ func (c *checkout) typeAndAgree(line string) {
 	go func() { _, _ = io.Copy(&screen, terminal) }()
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
+	key, pressed := "", time.Now()
 	for seen := 0; ; {
 		select {
 		case err := <-ended:
@@ -89,9 +90,15 @@ func (c *checkout) typeAndAgree(line string) {
 		shown := screen.String()
 		for _, answer := range [][2]string{{"Start the sandbox", "y"}, {"┃", "\r"}, {"mock", "\x04"}} {
 			if strings.Contains(shown[seen:], answer[0]) {
-				_, _ = terminal.WriteString(answer[1]) // the program may have just ended
-				seen = len(shown)
+				key, pressed, seen = answer[1], time.Time{}, len(shown)
 				break
+			}
+		}
+		// A redraw may leave out what did not change, so a key is pressed again after a pause.
+		if time.Since(pressed) > 3*time.Second {
+			_, _ = terminal.WriteString(key) // the program may have just ended
+			if pressed = time.Now(); key == "y" {
+				key = "" // it would end up in Pi's prompt
 			}
 		}
 	}
