@@ -121,7 +121,7 @@ func (o *override) describeExecutor(tree sourceTree) {
 	app := o.facts.App
 	env := o.guardEnv(tree)
 	var folders []string
-	for _, s := range stack.Select(o.Config.Stacks) {
+	for _, s := range stack.Select(o.Stacks) {
 		maps.Copy(env, s.Env)
 		folders = append(folders, s.Path...)
 	}
