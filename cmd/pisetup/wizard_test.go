@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -241,5 +242,18 @@ func TestWizardAccessibleModeIsPlainText(t *testing.T) {
 	if err != nil || !strings.HasPrefix(cfg.App.Image, "python:") || cfg.Alias != "toolbox" || len(cfg.Network.Allow) > 0 ||
 		len(cfg.Twins.Add) > 0 || !slices.Equal(cfg.Stacks, []string{"python"}) {
 		t.Errorf("%v: %+v", err, cfg)
+	}
+}
+
+func TestASignalIsNoAnswer(t *testing.T) {
+	dir := newProject(t, wizardProject)
+	term := startWizard(t, dir, "")
+	term.answer(append(slices.Clone(toThePreview), "")...)
+	if err := term.cmd.Process.Signal(syscall.SIGTERM); err != nil {
+		t.Fatal(err)
+	}
+	term.end(130)
+	if _, err := os.Stat(filepath.Join(dir, config.Folder)); err == nil {
+		t.Error("the wizard wrote its files")
 	}
 }

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
+
+	"pisetup/internal/hint"
 )
 
 // Host is one rule of the allowlist. ParseHost is the only way to make one from users' text.
@@ -167,4 +169,19 @@ func hasWider(listed map[Host]bool, host Host) bool {
 		}
 	}
 	return false
+}
+
+// ParseHosts reads hosts to open, and refuses a rule as wide as a top-level domain.
+func ParseHosts(words []string) (hosts []Host, err error) {
+	for _, word := range words {
+		host, err := ParseHost(word)
+		if err != nil {
+			return nil, hint.Wrap(err, "give a host name or a URL")
+		}
+		if host.TooWide() {
+			return nil, hint.Errorf("name the hosts that are needed", "%s takes in names that anyone can register", host)
+		}
+		hosts = append(hosts, host)
+	}
+	return hosts, nil
 }

@@ -46,16 +46,10 @@ Whatever the agent can read, it can send to an allowed host.`,
 	return cmd
 }
 
-func parseHosts(texts []string) (hosts []config.Host, err error) {
-	for _, text := range texts {
-		host, err := config.ParseHost(text)
-		if err == nil && host.TooWide() {
-			err = hint.Errorf("name the domain that you mean, such as *.example.com", "%s would open hosts that anyone can register", host)
-		}
-		if err != nil {
-			return nil, ui.Exit{Code: 2, Err: err}
-		}
-		hosts = append(hosts, host)
+func parseHosts(texts []string) ([]config.Host, error) {
+	hosts, err := config.ParseHosts(texts)
+	if err != nil {
+		return nil, ui.Exit{Code: 2, Err: err}
 	}
 	return hosts, nil
 }

@@ -52,7 +52,7 @@ func newDraft(ctx context.Context, app *ui.App, site *site, choice config.App) (
 	machine := registry.Machine{Environ: gateway.CleanEnv(os.Environ()), Lookup: net.DefaultResolver.LookupNetIP}
 	d.take(registry.Learn(ctx, d.whereToLook(facts), machine, newStacks))
 	for _, known := range stack.Select(newStacks) {
-		hosts, err := parseHosts(known.Hosts)
+		hosts, err := config.ParseHosts(known.Hosts)
 		if err != nil {
 			return nil, err
 		}

@@ -81,10 +81,10 @@ func (o *initOptions) check(site *site) error {
 			return badFlag("twin", hint.Errorf("give only one of the two", "%s is also in --skip-twin", name))
 		}
 	}
-	if _, err := parseHosts(o.allow); err != nil {
+	if _, err := config.ParseHosts(o.allow); err != nil {
 		return badFlag("allow", err)
 	}
-	if _, err := parseHosts(o.allowPrivate); err != nil {
+	if _, err := config.ParseHosts(o.allowPrivate); err != nil {
 		return badFlag("allow-private", err)
 	}
 	return nil
@@ -97,20 +97,6 @@ func noSuchService(site *site, name string) error {
 		return hint.Errorf(next, "the project has no service %q; did you mean %q?", name, nearest)
 	}
 	return hint.Errorf(next, "the project has no service %q", name)
-}
-
-func parseHosts(words []string) (hosts []config.Host, err error) {
-	for _, word := range words {
-		host, err := config.ParseHost(word)
-		if err != nil {
-			return nil, hint.Wrap(err, "give a host name or a URL")
-		}
-		if host.TooWide() {
-			return nil, hint.Errorf("name the hosts that are needed", "%s takes in names that anyone can register", host)
-		}
-		hosts = append(hosts, host)
-	}
-	return hosts, nil
 }
 
 // apply puts the flags' answers, which check has passed, into the draft.
@@ -127,8 +113,8 @@ func (o *initOptions) apply(d *draft) {
 	if o.given("private") {
 		d.cfg.Compose.Private = o.private
 	}
-	allow, _ := parseHosts(o.allow)
-	private, _ := parseHosts(o.allowPrivate)
+	allow, _ := config.ParseHosts(o.allow)
+	private, _ := config.ParseHosts(o.allowPrivate)
 	d.allow(allow...)
 	d.allowPrivate(private...)
 	for _, service := range o.twins {

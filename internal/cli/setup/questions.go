@@ -38,7 +38,7 @@ func hostsQuestion(d *draft) question {
 	parse := func(text string) ([]config.Host, error) {
 		words := without(strings.Fields(strings.ReplaceAll(text, ",", " ")), "none")
 		// What the config already has stays, even a wide rule that the team has waived.
-		hosts, err := parseHosts(without(words, strings.Fields(before)...))
+		hosts, err := config.ParseHosts(without(words, strings.Fields(before)...))
 		kept := slices.DeleteFunc(slices.Clone(d.cfg.Network.Allow), func(host config.Host) bool { return !slices.Contains(words, host.String()) })
 		return append(kept, hosts...), err
 	}

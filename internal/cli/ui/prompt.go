@@ -75,7 +75,8 @@ func (a *App) RunForm(form *huh.Form) error {
 		return err
 	}
 	err := form.Run()
-	if errors.Is(err, huh.ErrUserAborted) {
+	// SIGTERM ends a form without an error, which would pass its defaults off as answers.
+	if errors.Is(err, huh.ErrUserAborted) || err == nil && form.State != huh.StateCompleted {
 		return ErrCancelled
 	}
 	return err
